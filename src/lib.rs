@@ -1,0 +1,6 @@
+//! Accounts for every scheduled run of a Kubernetes CronJob.
+
+/// An instant, in Unix seconds: the precision of the Kubernetes API.
+pub type Timestamp = i64;
+/// A length of time, in seconds.
+pub type Seconds = i64;
