@@ -1,0 +1,5 @@
+//! Scenarios against a real Kubernetes control plane. Run them with `scripts/test-cluster`.
+
+mod harness;
+
+mod stand_in;
