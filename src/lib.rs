@@ -7,3 +7,4 @@ pub mod schedule;
 pub type Timestamp = i64;
 /// A length of time, in seconds.
 pub type Seconds = i64;
+pub mod server;

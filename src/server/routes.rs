@@ -1,0 +1,191 @@
+//! Answers one request.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::{HeaderValue, Method, Request, StatusCode, header, request::Parts};
+use http_body_util::{Either, Full};
+use hyper::body::Incoming;
+
+use super::{
+    Format, Site,
+    basic_auth::Access,
+    clients::{Busy, Client},
+    negotiate,
+    stream::{self, Chunks},
+    turns::Turns,
+    web_config::Policy,
+};
+
+/// Each render holds a snapshot of every CronJob. Two serve a pair of Prometheus replicas side by side.
+const RENDERS_AT_ONCE: usize = 2;
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+type Response = http::Response<Either<Full<Bytes>, Chunks>>;
+
+/// What is known about a connection before its requests.
+pub struct Session {
+    pub client: Arc<Client>,
+    pub policy: Arc<Policy>,
+    /// The client showed a certificate, and the handshake verified it.
+    pub has_certificate: bool,
+}
+
+pub struct Routes {
+    site: Arc<dyn Site>,
+    renders: Turns,
+    password_checks: Turns,
+}
+
+impl Routes {
+    pub fn new(site: Arc<dyn Site>) -> Self {
+        Self {
+            site,
+            renders: Turns::new(RENDERS_AT_ONCE),
+            password_checks: Turns::new(1),
+        }
+    }
+
+    pub async fn respond(&self, request: Request<Incoming>, session: &Session) -> Response {
+        session.client.note_request();
+        let mut response = self.route(&request.into_parts().0, session).await;
+        for (name, value) in [
+            (header::CACHE_CONTROL, "no-store"),
+            (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+            (header::REFERRER_POLICY, "no-referrer"),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        ] {
+            response = with(response, name, value);
+        }
+        response
+            .headers_mut()
+            .extend(session.policy.headers.clone());
+        response
+    }
+
+    async fn route(&self, request: &Parts, session: &Session) -> Response {
+        if !matches!(request.method, Method::GET | Method::HEAD) {
+            return with(
+                plain(
+                    StatusCode::METHOD_NOT_ALLOWED,
+                    "only GET and HEAD are served\n",
+                ),
+                header::ALLOW,
+                "GET, HEAD",
+            );
+        }
+        // The kubelet has neither a certificate nor a password.
+        match request.uri.path() {
+            "/livez" => return plain(StatusCode::OK, "ok\n"),
+            "/readyz" if self.site.ready() => return plain(StatusCode::OK, "ok\n"),
+            "/readyz" => {
+                return plain(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "not ready: the first lists from the API server are not done\n",
+                );
+            }
+            _ => {}
+        }
+        if session.policy.needs_certificate && !session.has_certificate {
+            return plain(StatusCode::FORBIDDEN, "a client certificate is required\n");
+        }
+        let answer = match session
+            .policy
+            .users
+            .check(&request.headers, &self.password_checks, &session.client)
+            .await
+        {
+            Access::Granted if request.uri.path() == "/metrics" => {
+                self.metrics(request, &session.client).await
+            }
+            Access::Granted => self.page(request, &session.client).await,
+            Access::Denied => Some(with(
+                plain(
+                    StatusCode::UNAUTHORIZED,
+                    "a valid user name and password are required\n",
+                ),
+                header::WWW_AUTHENTICATE,
+                r#"Basic realm="cronjob-exporter", charset="UTF-8""#,
+            )),
+            Access::Overloaded => None,
+        };
+        answer.unwrap_or_else(|| {
+            with(
+                plain(
+                    StatusCode::SERVICE_UNAVAILABLE,
+                    "too many requests at once; try again\n",
+                ),
+                header::RETRY_AFTER,
+                "1",
+            )
+        })
+    }
+
+    /// `None` when no turn came.
+    async fn metrics(&self, request: &Parts, client: &Arc<Client>) -> Option<Response> {
+        let format = negotiate::format(&request.headers);
+        let gzip = negotiate::gzip(&request.headers);
+        let content_type = match format {
+            Format::Prometheus => "text/plain; version=0.0.4; charset=utf-8",
+            Format::OpenMetrics => "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        };
+        if request.method == Method::HEAD {
+            return Some(streamed(Either::Left(Full::default()), content_type, gzip));
+        }
+        let (site, busy) = (self.site.clone(), Busy::new(client));
+        let turn = self.renders.wait(client).await?;
+        let body = stream::start(turn, busy, gzip, move |out| site.write_metrics(format, out));
+        Some(streamed(Either::Right(body), content_type, gzip))
+    }
+
+    /// `None` when no turn came.
+    async fn page(&self, request: &Parts, client: &Arc<Client>) -> Option<Response> {
+        let (site, uri, busy) = (self.site.clone(), request.uri.clone(), Busy::new(client));
+        let turn = self.renders.wait(client).await?;
+        // The turn goes along, so that a client which hangs up does not free it before the work ends.
+        let rendered = tokio::task::spawn_blocking(move || {
+            (site.page(uri.path(), uri.query().unwrap_or("")), turn)
+        });
+        Some(match rendered.await {
+            Ok((Some(page), turn)) => {
+                let gzip = negotiate::gzip(&request.headers);
+                let body = stream::start(turn, busy, gzip, move |out| out.write_str(&page.html));
+                let mut response = streamed(Either::Right(body), "text/html; charset=utf-8", gzip);
+                *response.status_mut() =
+                    StatusCode::from_u16(page.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+                response
+            }
+            Ok((None, _)) => plain(
+                StatusCode::NOT_FOUND,
+                "not found; try /, /metrics, /livez or /readyz\n",
+            ),
+            Err(_) => plain(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the page could not be rendered; see the exporter's log\n",
+            ),
+        })
+    }
+}
+
+fn plain(status: StatusCode, text: &'static str) -> Response {
+    let mut response = Response::new(Either::Left(Full::from(text)));
+    *response.status_mut() = status;
+    with(response, header::CONTENT_TYPE, "text/plain; charset=utf-8")
+}
+
+fn streamed(body: Either<Full<Bytes>, Chunks>, content_type: &'static str, gzip: bool) -> Response {
+    let response = with(Response::new(body), header::CONTENT_TYPE, content_type);
+    let response = with(response, header::VARY, "Accept, Accept-Encoding");
+    if gzip {
+        with(response, header::CONTENT_ENCODING, "gzip")
+    } else {
+        response
+    }
+}
+
+fn with(mut response: Response, name: header::HeaderName, value: &'static str) -> Response {
+    response
+        .headers_mut()
+        .insert(name, HeaderValue::from_static(value));
+    response
+}
