@@ -53,17 +53,20 @@ impl Client {
     }
 
     /// Completes when the connection must be closed: it was dismissed, or its next request is overdue.
-    pub async fn dismissed(&self) {
+    pub fn dismissed(&self) -> impl Future<Output = ()> {
+        // Now, not at the first poll, which may come after the first request.
         let mut requests = self.last_request.subscribe();
-        let overdue = async {
+        let overdue = async move {
             let mut deadline = FIRST_REQUEST_DEADLINE;
             while timeout(deadline, requests.changed()).await.is_ok() {
                 deadline = NEXT_REQUEST_DEADLINE;
             }
         };
-        tokio::select! {
-            () = overdue => {}
-            () = self.dismissal.notified() => {}
+        async {
+            tokio::select! {
+                () = overdue => {}
+                () = self.dismissal.notified() => {}
+            }
         }
     }
 }

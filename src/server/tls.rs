@@ -85,7 +85,13 @@ impl TlsSettings {
             ("curve_preferences", &self.curve_preferences),
             ("client_allowed_sans", &self.client_allowed_sans),
         ])?;
-        let builder = ServerConfig::builder_with_protocol_versions(self.versions()?);
+        #[allow(
+            deprecated,
+            reason = "ring has no post-quantum key exchange, but kube already brings it"
+        )]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let builder = ServerConfig::builder_with_provider(provider.clone())
+            .with_protocol_versions(self.versions()?)?;
         let builder = match (self.client_certificate()?, given(&self.client_ca)) {
             (ClientCertificate::NotAsked, None) => builder.with_no_client_auth(),
             (ClientCertificate::NotAsked, Some(_)) => bail!(
@@ -100,7 +106,8 @@ impl TlsSettings {
                         .context("client_ca_file (or client_ca) holds an unusable certificate")?;
                 }
                 // The handshake lets a client without a certificate through, for the probes. The routes refuse it the rest.
-                let verifier = WebPkiClientVerifier::builder(roots.into()).allow_unauthenticated();
+                let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
+                    .allow_unauthenticated();
                 builder.with_client_cert_verifier(verifier.build()?)
             }
         };

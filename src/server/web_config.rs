@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use http::{HeaderMap, HeaderName, HeaderValue, header};
 use serde::{Deserialize, de::IgnoredAny};
 use tokio::sync::watch;
@@ -141,7 +141,12 @@ impl Settings {
         // A snippet of the file could carry a key or a password into the log.
         let options = serde_saphyr::options! { with_snippet: false };
         let parsed: Option<Self> = serde_saphyr::from_str_with_options(&read_text(path)?, options)
-            .context("it is not YAML in the exporter-toolkit format")?;
+            .map_err(|error| {
+                anyhow!(
+                    "it is not YAML in the exporter-toolkit format: {}",
+                    error.render_with_formatter(&serde_saphyr::UserMessageFormatter)
+                )
+            })?;
         let mut settings = parsed.unwrap_or_default();
         if let Some(tls) = &mut settings.tls_server_config {
             tls.read_files(path.parent().unwrap_or(path))?;

@@ -1,0 +1,7 @@
+//! The HTTP server on loopback, over a made-up site.
+
+mod crowds;
+mod pki;
+mod requests;
+mod support;
+mod web_config;
