@@ -3,14 +3,16 @@
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio_rustls::rustls::ClientConfig;
+use tokio_rustls::rustls::crypto::ring;
 use ureq::Agent;
 use ureq::tls::TlsConfig;
 
 /// A client for the tests' own loopback servers: any status is an answer, any certificate will do.
 pub fn http() -> Agent {
+    #[allow(deprecated, reason = "ring is the provider that kube builds")]
+    let provider = ring::default_provider();
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(ClientConfig::builder().crypto_provider().clone())
+        .unversioned_rustls_crypto_provider(provider.into())
         .disable_verification(true);
     Agent::config_builder()
         .proxy(None)
