@@ -1,10 +1,26 @@
-//! Schedules against the controller's own answers.
+//! Schedules against the answers of robfig/cron 3.0.1, the controller's library.
+
+use std::iter::successors;
 
 use cronjob_exporter::Timestamp;
-use cronjob_exporter::schedule::{Schedule, Zone};
+use cronjob_exporter::schedule::{Schedule, ScheduleError, Zone};
+
+const DAY: i64 = 86_400;
 
 fn at(text: &str) -> Timestamp {
     text.parse::<jiff::Timestamp>().unwrap().as_second()
+}
+
+fn parse(text: &str, zone: Option<&str>) -> Result<Schedule, ScheduleError> {
+    Schedule::parse(text, zone, &Zone::utc())
+}
+
+fn schedule(text: &str, zone: &str) -> Schedule {
+    parse(text, Some(zone)).unwrap()
+}
+
+fn ticks(schedule: &Schedule, after: Timestamp) -> impl Iterator<Item = Timestamp> {
+    successors(schedule.next(after), |&tick| schedule.next(tick))
 }
 
 #[derive(serde::Deserialize)]
@@ -22,20 +38,259 @@ fn every_vector_gets_the_controllers_answer() {
         .lines()
         .collect();
     assert_eq!(lines.len(), 3_000);
-    let is_wrong = |line: &&str| {
+    for line in lines {
         let vector: Vector = serde_json::from_str(line).unwrap();
-        let schedule = Schedule::parse(&vector.schedule, vector.time_zone.as_deref(), &Zone::utc());
-        let found: Option<Vec<Timestamp>> = schedule.ok().map(|schedule| {
-            std::iter::successors(Some(at(&vector.after)), |&t| schedule.next(t))
-                .skip(1)
-                .take(5)
-                .collect()
-        });
-        found
-            != vector
-                .next
-                .map(|ticks| ticks.iter().map(|tick| at(tick)).collect())
-    };
-    let wrong: Vec<&str> = lines.into_iter().filter(is_wrong).collect();
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+        let found: Option<Vec<Timestamp>> = parse(&vector.schedule, vector.time_zone.as_deref())
+            .ok()
+            .map(|schedule| ticks(&schedule, at(&vector.after)).take(5).collect());
+        let expected = vector
+            .next
+            .map(|ticks| ticks.iter().map(|tick| at(tick)).collect());
+        assert_eq!(found, expected, "{line}");
+    }
+}
+
+#[test]
+fn odd_spellings_mean_what_they_do_to_the_controller() {
+    for (odd, plain) in [
+        ("*/60 */120 * * *", "0 0 * * *"),
+        ("5/9223372036854775807 +007 * * *", "5 7 * * *"),
+        ("*-5-x ,1,,2, ? * *", "* 1-2 * * *"),
+        ("0 0 5,* * FRİ", "0 0 * * 5"),
+        ("0 0 */1 * Mon/2", "0 0 * * 1,3,5"),
+        ("@every 1.5h", "@every 5400.9s"),
+        ("@every -5m", "@every 1s"),
+    ] {
+        assert_eq!(parse(odd, None), Ok(parse(plain, None).unwrap()), "{odd}");
+    }
+    for refused in [
+        "*,60 * * * *",
+        "*/9223372036854775808 * * * *",
+        "@every 1d",
+        "@every 2562048h",
+        "TZ=UTC",
+    ] {
+        assert_eq!(
+            parse(refused, None),
+            Err(ScheduleError::Schedule),
+            "{refused}"
+        );
+    }
+}
+
+#[test]
+fn a_descriptor_may_be_padded_only_when_it_has_a_zone() {
+    assert_eq!(parse("@daily ", None), Err(ScheduleError::Schedule));
+    assert_eq!(parse(" @daily ", Some("UTC")), parse("@daily", Some("UTC")));
+}
+
+#[test]
+fn a_prefix_wins_over_the_time_zone_which_wins_over_the_controllers() {
+    let controller = Zone::fixed(9 * 3_600);
+    for (text, time_zone, zone, follows) in [
+        ("0 2 * * *", None, "UTC+09:00", true),
+        ("TZ=Local 0 2 * * *", None, "UTC+09:00", true),
+        ("@every 1h", None, "UTC+09:00", false),
+        ("0 2 * * *", Some(""), "UTC", false),
+        ("0 2 * * *", Some("Europe/Berlin"), "Europe/Berlin", false),
+        ("0 2 * * *", Some("posix/Japan"), "Japan", false),
+        (
+            "CRON_TZ=Asia/Dubai @daily",
+            Some("UTC"),
+            "Asia/Dubai",
+            false,
+        ),
+    ] {
+        let schedule = Schedule::parse(text, time_zone, &controller).unwrap();
+        assert_eq!(schedule.zone().to_string(), zone, "{text}");
+        assert_eq!(schedule.follows_controller_zone(), follows, "{text}");
+    }
+}
+
+#[test]
+fn zone_names_are_exact() {
+    for name in [
+        "europe/berlin",
+        "utc",
+        "Europe",
+        "Etc/Unknown",
+        "../UTC",
+        "+09:00",
+    ] {
+        let prefixed = format!("TZ={name} @daily");
+        assert_eq!(parse(&prefixed, None), Err(ScheduleError::TimeZone));
+        assert_eq!(
+            parse("TZ=UTC @daily", Some(name)),
+            Err(ScheduleError::TimeZone)
+        );
+    }
+    assert_eq!(Zone::named("UTC"), Some(Zone::utc()));
+    assert_eq!(Zone::fixed(0), Zone::utc());
+    assert_eq!(Zone::fixed(-12_600).to_string(), "UTC-03:30");
+}
+
+#[test]
+fn zone_data_knows_that_vancouver_stays_on_summer_time() {
+    let local = Zone::named("America/Vancouver")
+        .unwrap()
+        .local(at("2027-01-15T12:00Z"));
+    assert_eq!(local.to_string(), "2027-01-15 05:00:00 -07:00");
+}
+
+#[test]
+fn some_accepted_schedules_never_fire() {
+    for text in [
+        "0 0 30 2 *",
+        ", * * * *",
+        "* , * * *",
+        "* * , * *",
+        "* * * , *",
+        "* * * * ,",
+    ] {
+        assert_eq!(
+            schedule(text, "Europe/Berlin").next(at("2027-01-01T00:00Z")),
+            None,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn the_search_moves_on_where_the_controllers_does_not() {
+    let chatham = schedule("59 3 * * *", "Pacific/Chatham");
+    let found: Vec<Timestamp> = ticks(&chatham, at("2026-04-05T00:00+13:45"))
+        .take(2)
+        .collect();
+    assert_eq!(
+        found,
+        [at("2026-04-05T02:59+12:45"), at("2026-04-05T03:59+12:45")]
+    );
+
+    // Samoa had no 30 December 2011.
+    let apia = schedule("0 12 31 * *", "Pacific/Apia");
+    assert_eq!(
+        apia.next(at("2011-12-20T00:00Z")),
+        Some(at("2011-12-31T12:00+14:00"))
+    );
+}
+
+#[test]
+fn last_is_where_the_chain_of_next_ends() {
+    let changes = [
+        ("Europe/Berlin", "2026-10-25T01:00Z"),
+        ("America/Santiago", "2026-09-06T04:00Z"),
+        ("America/Havana", "2026-11-01T05:00Z"),
+        ("Australia/Lord_Howe", "2026-10-03T15:30Z"),
+        ("Pacific/Chatham", "2026-04-04T14:00Z"),
+    ];
+    let texts = [
+        "*/20 * * * *",
+        "0 9 * * *",
+        "59 3 * * *",
+        "0 0 * * 0",
+        "0 5 * * 6",
+        "@every 7h1s",
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for (zone, change) in changes {
+        for text in texts {
+            let schedule = schedule(text, zone);
+            for _ in 0..60 {
+                let after = at(change) - random.i64(0..8 * DAY);
+                let until = at(change) + random.i64(-DAY / 4..DAY);
+                let walked = ticks(&schedule, after)
+                    .take_while(|&tick| tick <= until)
+                    .last();
+                assert_eq!(
+                    schedule.last(after, until),
+                    walked,
+                    "{text} {zone} {after} {until}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn last_skips_what_the_chain_drops_on_the_day_after_a_change_off_the_hour() {
+    let chatham = schedule("2-45 2 * * *", "Pacific/Chatham");
+    let last = chatham.last(at("2038-09-22T10:04+12:45"), at("2038-09-27T02:23+13:45"));
+    assert_eq!(last, Some(at("2038-09-26T02:44+12:45")));
+}
+
+#[test]
+fn last_spans_millennia_and_includes_only_its_end() {
+    let minutely = schedule("* * * * *", "Europe/Berlin");
+    let tick = at("9000-01-01T00:00Z");
+    assert_eq!(minutely.last(0, tick), Some(tick));
+    assert_eq!(minutely.last(tick, tick + 59), None);
+}
+
+#[test]
+fn extreme_instants_give_ordered_answers() {
+    let instants = [
+        i64::MIN,
+        -(1 << 40),
+        -1,
+        0,
+        253_000_000_000,
+        1 << 40,
+        i64::MAX,
+    ];
+    for text in ["* * * * *", "0 2 29 2 *", "@every 2562047h"] {
+        let schedule = schedule(text, "America/Santiago");
+        for after in instants {
+            assert!(schedule.next(after).is_none_or(|tick| tick > after));
+            for until in instants {
+                let last = schedule.last(after, until);
+                assert!(last.is_none_or(|tick| after < tick && tick <= until));
+            }
+        }
+        assert_eq!(schedule.clock_change_risks(i64::MAX), Default::default());
+        assert!(!schedule.names_at_offset(i64::MIN, i32::MIN));
+    }
+}
+
+#[test]
+fn names_reads_the_fields_at_one_instant() {
+    let weekdays = schedule("30 9 * * 1-5", "Asia/Tokyo");
+    let monday = at("2027-01-04T09:30+09:00");
+    assert!(weekdays.names(monday));
+    for miss in [1, 60, 3_600, -DAY] {
+        assert!(!weekdays.names(monday + miss));
+    }
+    assert!(weekdays.names_at_offset(monday + 3_600, 8 * 3_600));
+    assert!(!weekdays.names_at_offset(monday, 0));
+    assert!(!schedule("@every 1m", "UTC").names(monday));
+}
+
+#[test]
+fn hours_are_alike_when_only_the_minute_matters() {
+    for text in ["*/7 * * * *", "@hourly", "5 0-23 1-31 * 3", "@every 20m"] {
+        assert!(schedule(text, "UTC").is_hourly_alike(), "{text}");
+    }
+    for text in ["0 */2 * * *", "0 * * * 1-5", "0 * * 1-11 *", "@every 7m"] {
+        assert!(!schedule(text, "UTC").is_hourly_alike(), "{text}");
+    }
+}
+
+#[test]
+fn clock_changes_put_only_the_runs_they_touch_at_risk() {
+    for (text, zone, skip, repeat) in [
+        ("0 2 * * *", "Europe/Berlin", true, true),
+        ("59 1,3 * * *", "Europe/Berlin", false, false),
+        ("0 2 * * 1-5", "Europe/Berlin", false, false),
+        ("*/5 * * * *", "Europe/Berlin", false, false),
+        ("@every 24h", "Europe/Berlin", false, false),
+        ("0 2 * * *", "Asia/Tokyo", false, false),
+        ("30 2 * * *", "America/New_York", true, false),
+        ("30 1 * * *", "America/New_York", false, true),
+        ("@daily", "America/Santiago", true, false),
+        // These lie outside the hour that changes, and the controller's search trips all the same.
+        ("0 5 * * 6", "America/Santiago", false, true),
+        ("0 9 * * *", "Australia/Lord_Howe", true, false),
+    ] {
+        let risks = schedule(text, zone).clock_change_risks(at("2026-01-01T00:00Z"));
+        assert_eq!((risks.skip, risks.repeat), (skip, repeat), "{text} {zone}");
+    }
 }

@@ -102,6 +102,9 @@ impl Schedule {
     }
 
     /// The newest tick in `(after, until]`: where a chain of [`Self::next`] from `after` would end.
+    ///
+    /// On Lord Howe and the Chatham Islands it can be a tick that the chain drops days after a
+    /// clock change.
     pub fn last(&self, after: Timestamp, until: Timestamp) -> Option<Timestamp> {
         let next = |from: Timestamp| self.next(from).filter(|&tick| tick <= until);
         let mut newest = next(after)?;

@@ -80,10 +80,9 @@ impl Zone {
         self.changes(after.saturating_sub(DAY + MARGIN))
             .take_while(move |change| change - MARGIN <= until)
             .map(|change| {
-                let (old, new) = (self.offset(change - 1), self.offset(change));
-                let hour = (change + old).rem_euclid(DAY) / HOUR;
-                // A lost midnight or a shift by part of an hour misleads the search all day.
-                let is_plain = (new - old) % HOUR == 0 && hour != 0;
+                let [old, new] = [change - 1, change].map(|at| change + self.offset(at));
+                // A lost midnight, or a change off the full hour, misleads the search all day.
+                let is_plain = old % HOUR == 0 && new % HOUR == 0 && old % DAY != 0;
                 let aftermath = if is_plain { MARGIN } else { DAY + MARGIN };
                 (change - MARGIN, change + aftermath)
             })
