@@ -2,4 +2,5 @@
 
 mod harness;
 
+mod rules;
 mod stand_in;

@@ -13,6 +13,7 @@ mod namespace;
 mod objects;
 mod plane;
 mod process;
+mod prometheus;
 mod scrape;
 mod wait;
 
@@ -23,5 +24,6 @@ pub use namespace::Namespace;
 pub use objects::{cronjob, has_condition, rfc3339, seconds};
 pub use plane::{Options, Plane};
 pub use process::{Process, free_port, scratch_dir, scratch_file};
+pub use prometheus::{Alertmanager, Prometheus};
 pub use scrape::{Sample, Scrape};
 pub use wait::{eventually, now, throughout, wait_for, wait_until};

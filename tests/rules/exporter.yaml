@@ -1,0 +1,80 @@
+# The alerts about the exporter itself. One sample is one minute.
+rule_files: [../../alerts/rules.yaml]
+evaluation_interval: 1m
+tests:
+  - name: never scraped, then found
+    interval: 1m
+    input_series:
+      - {series: 'cronjob_exporter_build_info{job="any", instance="one"}', values: _x10 1x20}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CronJobExporterDown}
+      - eval_time: 5m
+        alertname: CronJobExporterDown
+        exp_alerts: &down
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: cronjob-exporter is down.
+              description: >-
+                Prometheus gets no metrics from cronjob-exporter.
+                Its CronJobs raise no alerts, and those that were firing resolve whether or not they are mended.
+              runbook_url: alerts/runbooks/CronJobExporterDown.md
+      - {eval_time: 15m, alertname: CronJobExporterDown}
+
+  - name: a rollout with a gap is quiet, and so is one lost replica, under any job name
+    interval: 1m
+    input_series:
+      - {series: 'cronjob_exporter_build_info{job="any", instance="old", version="1"}', values: 1x4 stale}
+      - {series: 'cronjob_exporter_build_info{job="any", instance="one", version="2"}', values: _x8 1x4 stale}
+      - {series: 'cronjob_exporter_build_info{job="any", instance="two", version="2"}', values: _x8 1x21 stale}
+    promql_expr_test:
+      - {eval_time: 34m, expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])'}
+    alert_rule_test:
+      - {eval_time: 35m, alertname: CronJobExporterDown, exp_alerts: *down}
+
+  - name: one of two installations fails its scrapes, first on one replica and then on both
+    interval: 1m
+    input_series:
+      - {series: 'cronjob_exporter_build_info{service="east", instance="one"}', values: 1x30}
+      - {series: 'up{job="cronjob-exporter", service="east", instance="one"}', values: 1x30}
+      - {series: 'up{job="cronjob-exporter", service="west", instance="two"}', values: 0x30}
+      - {series: 'up{job="cronjob-exporter", service="west", instance="three"}', values: 1x9 0x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: CronJobExporterDown}
+      - {eval_time: 15m, alertname: CronJobExporterDown, exp_alerts: *down}
+
+  - name: each cluster that loses its exporter has one alert
+    interval: 1m
+    input_series:
+      - {series: 'cronjob_exporter_build_info{cluster="eu"}', values: 1 stale}
+      - {series: 'cronjob_exporter_build_info{cluster="us"}', values: 1x9 stale}
+    promql_expr_test:
+      - eval_time: 14m
+        expr: count by (cluster) (ALERTS{alertstate="firing"})
+        exp_samples: [{labels: '{cluster="eu"}', value: 1}]
+      - eval_time: 20m
+        expr: count by (cluster) (ALERTS)
+        exp_samples: [{labels: '{cluster="eu"}', value: 1}, {labels: '{cluster="us"}', value: 1}]
+
+  - name: blind only when no replica sees, and never for want of Pods or Events
+    interval: 1m
+    input_series:
+      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="one", resource="cronjobs"}', values: 0x40}
+      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="one", resource="jobs"}', values: 1x40}
+      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="cronjobs"}', values: 1x40}
+      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="jobs"}', values: 1x9 0x9 1x20}
+      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="pods"}', values: 0x40}
+      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="events"}', values: 0x40}
+      - {series: 'cronjob_exporter_view_fresh{cluster="us", instance="one", resource="jobs"}', values: 1x40}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: CronJobExporterBlind}
+      - eval_time: 15m
+        alertname: CronJobExporterBlind
+        exp_alerts:
+          - exp_labels: {cluster: eu, severity: critical}
+            exp_annotations:
+              summary: cronjob-exporter cannot see the cluster.
+              description: >-
+                No replica of cronjob-exporter in cluster eu has a current view of cronjobs and jobs.
+                Verdicts are frozen, so new problems go unnoticed.
+              runbook_url: alerts/runbooks/CronJobExporterBlind.md
+      - {eval_time: 25m, alertname: CronJobExporterBlind}
