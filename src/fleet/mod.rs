@@ -1,0 +1,119 @@
+//! All the ledgers. This is the core's one door: updates go in, verdicts come out, and the time
+//! is always an argument.
+
+mod records;
+mod scope;
+
+use crate::facts::{Id, Object, Resource};
+use crate::health::{Judge, Settings};
+use crate::ledger::zone::Votes;
+use crate::{Seconds, Timestamp};
+use scope::Scope;
+
+/// What a watch has to tell.
+#[derive(Debug)]
+pub enum Update {
+    /// A whole list, current as of the given time. Changes since the last proof may be lost.
+    Listed(Resource, Vec<Object>, Timestamp),
+    Changed(Object),
+    /// With the object's last state.
+    Deleted(Object),
+    /// Every change up to the given time has been told.
+    Proven(Resource, Timestamp),
+    /// Events or Pods cannot be listed, so verdicts go ahead without them.
+    Unavailable(Resource),
+}
+
+/// The start delays of all scheduled runs, as a histogram.
+#[derive(Clone, Debug, Default)]
+pub struct Delays {
+    /// For each bound, the delays above the bound before it; then those above them all.
+    pub buckets: [u64; Self::BOUNDS.len() + 1],
+    pub sum: Seconds,
+}
+
+impl Delays {
+    pub const BOUNDS: [Seconds; 10] = [1, 2, 5, 10, 30, 60, 120, 300, 900, 3600];
+
+    fn observe(&mut self, delay: Seconds) {
+        self.buckets[Self::BOUNDS.partition_point(|&bound| bound < delay)] += 1;
+        self.sum += delay;
+    }
+}
+
+pub struct Fleet {
+    settings: Settings,
+    scopes: Vec<Scope>,
+    delays: Delays,
+}
+
+impl Fleet {
+    /// Each scope is a set of watches with a watermark of its own: the cluster, or one namespace.
+    pub fn new(settings: Settings, scopes: usize) -> Self {
+        let scopes = std::iter::repeat_with(Scope::default)
+            .take(scopes)
+            .collect();
+        Self {
+            settings,
+            scopes,
+            delays: Delays::default(),
+        }
+    }
+
+    pub fn apply(&mut self, scope: usize, update: Update, now: Timestamp) {
+        let may_move = !matches!(update, Update::Changed(_) | Update::Deleted(_));
+        self.scopes[scope].apply(update, now, &self.settings);
+        if may_move && self.scopes[scope].move_watermark(now, &self.settings) {
+            let zones = self.settings.controller_zone.is_none().then(|| {
+                let mut votes = Votes::default();
+                self.scopes
+                    .iter()
+                    .for_each(|scope| votes.merge(&scope.votes));
+                votes.ranking()
+            });
+            self.scopes[scope].settle(zones.as_ref(), &mut self.delays, now, &self.settings);
+        }
+    }
+
+    /// Whether every first list is in.
+    pub fn ready(&self) -> bool {
+        self.scopes.iter().all(|scope| scope.records.open)
+    }
+
+    /// Every CronJob, by scope, namespace and name.
+    pub fn cronjobs(&self, now: Timestamp) -> impl Iterator<Item = Judge<'_>> {
+        self.scopes.iter().flat_map(move |scope| {
+            scope
+                .records
+                .by_id
+                .values()
+                .filter_map(move |record| scope.judge(record, now, &self.settings))
+        })
+    }
+
+    pub fn cronjob(&self, id: &Id, now: Timestamp) -> Option<Judge<'_>> {
+        self.scopes
+            .iter()
+            .find_map(|scope| scope.judge(scope.records.by_id.get(id)?, now, &self.settings))
+    }
+
+    /// The oldest proof of a resource in any scope. `None` until every scope has listed it.
+    pub fn proven(&self, resource: Resource) -> Option<Timestamp> {
+        self.scopes
+            .iter()
+            .map(|scope| scope.proven(resource))
+            .min()
+            .flatten()
+    }
+
+    pub fn objects(&self, resource: Resource) -> usize {
+        self.scopes
+            .iter()
+            .map(|scope| scope.records.count(resource))
+            .sum()
+    }
+
+    pub fn delays(&self) -> &Delays {
+        &self.delays
+    }
+}
