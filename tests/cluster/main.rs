@@ -2,5 +2,9 @@
 
 mod harness;
 
+mod chart;
+mod deploy;
 mod rules;
+mod stack;
 mod stand_in;
+mod webhook;

@@ -1,0 +1,87 @@
+image:
+  # No image is published: build and push one as docs/deploy.md shows.
+  repository: cronjob-exporter
+  # The chart's appVersion if empty.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Each replica watches everything. With 2, the alerts outlast the loss of a node.
+replicas: 1
+
+# Watch only these namespaces, with a Role in each and no ClusterRole. They must exist.
+namespaces: []
+namespacesDenylist: []
+# A label selector for CronJobs, such as team=data.
+selector: ""
+# CronJob labels to carry on cronjob_info and on alerts.
+labelsAllowlist: []
+# false withholds the permission to read Pods. Reasons get coarser.
+watchPods: true
+# More flags, such as --grace=2m or --log.format=json.
+extraArgs: []
+
+# The name of your kube-prometheus-stack release. It turns on the three sections below, unless
+# their "enabled" is false, and adds the "release" label without which that stack ignores them.
+kubePrometheusStack:
+  release: ""
+
+# While this is off, the Service carries prometheus.io/ annotations instead.
+serviceMonitor:
+  enabled: null
+  labels: {}
+  interval: 30s
+  # These three go into the ServiceMonitor's endpoint as they are.
+  tlsConfig: {}
+  basicAuth: {}
+  relabelings: []
+
+prometheusRule:
+  enabled: null
+  labels: {}
+  # The URL of your copy of alerts/runbooks. If empty, runbook_url is a path in the source tree.
+  runbookBaseUrl: ""
+
+# A ConfigMap with the dashboards, for Grafana's sidecar.
+dashboards:
+  enabled: null
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+
+webConfig:
+  # A Secret with the key web-config.yaml, for --web.config.file.
+  secretName: ""
+  # Set this when that file turns TLS on, so that probes and scrapes use HTTPS. It names the Secret
+  # with the certificates, which may be the same one. Its keys appear as files beside web-config.yaml.
+  tlsSecretName: ""
+
+# Limits who may connect to the exporter.
+networkPolicy:
+  enabled: false
+  from:
+    - namespaceSelector: {}
+      podSelector:
+        matchLabels:
+          app.kubernetes.io/name: prometheus
+
+# Enough for 10,000 CronJobs; see docs/performance.md. A CPU limit would slow the start and each scrape.
+resources:
+  requests:
+    cpu: 20m
+    memory: 64Mi
+  limits:
+    memory: 192Mi
+
+# On OpenShift, set all three to null.
+podSecurityContext:
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}

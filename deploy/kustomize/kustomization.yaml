@@ -1,0 +1,11 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: cronjob-exporter
+resources:
+  - namespace.yaml
+  # The chart with its default values. After a change of the chart, write it again:
+  # helm template cronjob-exporter deploy/helm -n cronjob-exporter > deploy/kustomize/exporter.yaml
+  - exporter.yaml
+images:
+  - name: cronjob-exporter
+    newName: cronjob-exporter # where you pushed it
