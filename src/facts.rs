@@ -145,7 +145,7 @@ pub struct Pod {
     pub placed: Timestamp,
     /// The earliest start of a container that the status still shows.
     pub first_running: Option<Timestamp>,
-    /// The newest start of a container that runs now, init containers included.
+    /// The earliest start of a container that runs now, init containers included.
     pub running_since: Option<Timestamp>,
     /// The newest end of a container.
     pub last_exit: Option<Timestamp>,

@@ -13,6 +13,12 @@ pub mod schedule;
 pub mod verdict;
 
 // The edges.
+pub mod cli;
+pub mod clock;
+pub mod cluster;
+pub mod exporter;
+pub mod metrics;
+pub mod serve;
 pub mod server;
 
 /// An instant, in Unix seconds: the precision of the Kubernetes API.

@@ -1,0 +1,218 @@
+//! The flags.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+use clap::builder::BoolishValueParser;
+use clap::{Args, Parser, ValueEnum};
+
+use crate::cluster::{Access, Selection};
+use crate::health::Settings;
+use crate::metrics::label_name;
+use crate::schedule::Zone;
+use crate::{Seconds, duration};
+
+/// Accounts for every scheduled run of a Kubernetes CronJob, and says why one was lost.
+#[derive(Debug, Parser)]
+#[command(version, max_term_width = 100)]
+pub struct Cli {
+    #[command(flatten)]
+    pub serve: Serve,
+    #[command(flatten, next_help_heading = "Cluster")]
+    pub access: Access,
+    #[command(flatten, next_help_heading = "Verdicts")]
+    pub judging: Judging,
+}
+
+/// The flags of the exporter itself.
+#[derive(Debug, Args)]
+pub struct Serve {
+    /// Address to serve on; ":9753" is every interface
+    #[arg(
+        long = "web.listen-address",
+        env = "CRONJOB_EXPORTER_WEB_LISTEN_ADDRESS",
+        value_name = "HOST:PORT"
+    )]
+    #[arg(default_value = "127.0.0.1:9753")]
+    pub listen_address: String,
+    /// TLS and basic auth, in the format of the Prometheus exporter toolkit
+    #[arg(
+        long = "web.config.file",
+        env = "CRONJOB_EXPORTER_WEB_CONFIG_FILE",
+        value_name = "FILE"
+    )]
+    pub web_config: Option<PathBuf>,
+    /// Watch only these namespaces, for which Roles are enough [default: all]
+    #[arg(long, env = "CRONJOB_EXPORTER_NAMESPACES", value_name = "A,B")]
+    namespaces: Vec<String>,
+    /// Leave these namespaces out
+    #[arg(long, env = "CRONJOB_EXPORTER_NAMESPACES_DENYLIST", value_name = "A,B")]
+    namespaces_denylist: Vec<String>,
+    /// Watch only the CronJobs that match this label selector
+    #[arg(long, env = "CRONJOB_EXPORTER_SELECTOR", value_name = "SELECTOR")]
+    selector: Option<String>,
+    /// CronJob labels to carry on cronjob_info and on alerts
+    #[arg(long, env = "CRONJOB_EXPORTER_LABELS_ALLOWLIST", value_name = "A,B")]
+    labels_allowlist: Vec<String>,
+    /// Least severe messages to log
+    #[arg(
+        long = "log.level",
+        env = "CRONJOB_EXPORTER_LOG_LEVEL",
+        value_name = "LEVEL"
+    )]
+    #[arg(default_value = "info", ignore_case = true)]
+    pub log_level: LogLevel,
+    /// Format of the log
+    #[arg(
+        long = "log.format",
+        env = "CRONJOB_EXPORTER_LOG_FORMAT",
+        value_name = "FORMAT"
+    )]
+    #[arg(default_value = "text", ignore_case = true)]
+    pub log_format: LogFormat,
+}
+
+/// The flags that change a verdict, and so apply to the commands too.
+#[derive(Debug, Args)]
+pub struct Judging {
+    /// How long a tick may wait for its Job before it is late
+    #[arg(
+        long,
+        global = true,
+        env = "CRONJOB_EXPORTER_GRACE",
+        value_name = "DURATION"
+    )]
+    #[arg(default_value = "60s", value_parser = duration::parse, allow_hyphen_values = true)]
+    grace: Seconds,
+    /// How long a Job may have no working Pod before it is stuck
+    #[arg(
+        long,
+        global = true,
+        env = "CRONJOB_EXPORTER_POD_START_GRACE",
+        value_name = "DURATION"
+    )]
+    #[arg(default_value = "5m", value_parser = duration::parse, allow_hyphen_values = true)]
+    pod_start_grace: Seconds,
+    /// Zone of CronJobs without timeZone [default: UTC, unless the controller's runs show another offset]
+    #[arg(
+        long,
+        global = true,
+        env = "CRONJOB_EXPORTER_CONTROLLER_TIME_ZONE",
+        value_name = "ZONE"
+    )]
+    #[arg(value_parser = zone)]
+    controller_time_zone: Option<Zone>,
+    /// Do not read Pods; reasons are coarser
+    #[arg(long, global = true, env = "CRONJOB_EXPORTER_NO_PODS", value_parser = BoolishValueParser::new())]
+    pub no_pods: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum LogLevel {
+    Debug,
+    Info,
+    #[value(alias = "warning")]
+    Warn,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum LogFormat {
+    #[value(alias = "logfmt")]
+    Text,
+    Json,
+}
+
+impl Judging {
+    pub fn settings(&self) -> Settings {
+        Settings {
+            grace: self.grace,
+            pod_start_grace: self.pod_start_grace,
+            controller_zone: self.controller_time_zone.clone(),
+        }
+    }
+}
+
+impl Serve {
+    /// One selection for each namespace that is named, or one for the cluster.
+    pub fn selections(&self) -> anyhow::Result<Vec<Selection>> {
+        let namespaces = |flag: &str, values: &[String]| -> anyhow::Result<BTreeSet<String>> {
+            words(values)
+                .map(|word| namespace(word).map_err(|error| error.context(flag.to_owned())))
+                .collect()
+        };
+        let named = namespaces("--namespaces", &self.namespaces)?;
+        let denied = namespaces("--namespaces-denylist", &self.namespaces_denylist)?;
+        let everywhere = Selection {
+            selector: self
+                .selector
+                .clone()
+                .filter(|selector| !selector.trim().is_empty()),
+            labels: self.labels()?,
+            ..Selection::default()
+        };
+        if named.is_empty() {
+            return Ok(vec![Selection {
+                denied_namespaces: denied.into_iter().collect(),
+                ..everywhere
+            }]);
+        }
+        ensure!(
+            !named.is_subset(&denied),
+            "--namespaces-denylist leaves none of --namespaces; take one off it"
+        );
+        let within = |name: &String| Selection {
+            namespace: Some(name.clone()),
+            ..everywhere.clone()
+        };
+        Ok(named.difference(&denied).map(within).collect())
+    }
+
+    fn labels(&self) -> anyhow::Result<Vec<String>> {
+        let mut keys: BTreeMap<String, &str> = BTreeMap::new();
+        for key in words(&self.labels_allowlist) {
+            ensure!(
+                key.chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)),
+                "--labels-allowlist: {key:?} is not a label key; list keys such as team,app.kubernetes.io/name"
+            );
+            let name = label_name(key);
+            if let Some(other) = keys.insert(name.clone(), key).filter(|&other| other != key) {
+                bail!(
+                    "--labels-allowlist: {other} and {key} would both become {name}; keep one of them"
+                );
+            }
+        }
+        Ok(keys.into_values().map(String::from).collect())
+    }
+}
+
+/// The items of lists that are set apart by commas or spaces.
+fn words(values: &[String]) -> impl Iterator<Item = &str> {
+    values
+        .iter()
+        .flat_map(|value| value.split(','))
+        .flat_map(str::split_whitespace)
+}
+
+/// A namespace as typed. Its name goes into a path, so nothing else may pass.
+pub fn namespace(text: &str) -> anyhow::Result<String> {
+    let name = text.trim().to_ascii_lowercase();
+    ensure!(
+        (1..=63).contains(&name.len())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'),
+        "{text:?} is not a namespace; a name has up to 63 letters, digits and dashes"
+    );
+    Ok(name)
+}
+
+fn zone(text: &str) -> Result<Zone, &'static str> {
+    // Unlike `timeZone`, which the controller reads, the flag may be in any letter case.
+    let known = jiff::tz::db().get(text.trim()).ok();
+    let name = known
+        .as_ref()
+        .and_then(jiff::tz::TimeZone::iana_name)
+        .unwrap_or(text.trim());
+    Zone::named(name).ok_or("no such zone; give an IANA name such as Europe/Berlin")
+}

@@ -1,0 +1,132 @@
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{Decode, Meta, Reference, Time, count};
+use crate::Seconds;
+use crate::annotations::Annotations;
+use crate::facts::{self, Id, Object, Resource};
+
+/// Sums of such times cannot overflow.
+const TEN_YEARS: Seconds = 3650 * 86_400;
+
+type Texts = BTreeMap<CompactString, CompactString>;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CronJob {
+    metadata: Meta<Texts, Texts, Vec<Manager>>,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    schedule: CompactString,
+    time_zone: Option<CompactString>,
+    suspend: bool,
+    concurrency_policy: CompactString,
+    starting_deadline_seconds: Option<Seconds>,
+    successful_jobs_history_limit: Option<i64>,
+    failed_jobs_history_limit: Option<i64>,
+    job_template: Template,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Template {
+    spec: JobSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct JobSpec {
+    active_deadline_seconds: Option<Seconds>,
+    ttl_seconds_after_finished: Option<Seconds>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    active: Vec<Reference>,
+    last_schedule_time: Time,
+    last_successful_time: Time,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Manager {
+    time: Time,
+    fields_v1: OwnedFields,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct OwnedFields {
+    #[serde(rename = "f:spec")]
+    spec: BTreeMap<CompactString, IgnoredAny>,
+}
+
+impl Manager {
+    fn owns_timing(&self) -> bool {
+        ["f:schedule", "f:timeZone", "f:suspend"]
+            .iter()
+            .any(|&field| self.fields_v1.spec.contains_key(field))
+    }
+}
+
+impl Decode for CronJob {
+    const RESOURCE: Resource = Resource::CronJobs;
+
+    fn version(&self) -> &str {
+        &self.metadata.resource_version
+    }
+
+    fn facts(self, labels: &[String]) -> Option<Object> {
+        let Self {
+            mut metadata,
+            spec,
+            status,
+        } = self;
+        let bounded = |seconds: Option<Seconds>| seconds.map(|seconds| seconds.clamp(0, TEN_YEARS));
+        let timing_managers = metadata
+            .managed_fields
+            .iter()
+            .filter(|manager| manager.owns_timing());
+        let annotations = metadata
+            .annotations
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()));
+        Some(Object::CronJob(Box::new(facts::CronJob {
+            uid: metadata.uid,
+            created: metadata.creation_timestamp.0?,
+            generation: metadata.generation,
+            terminating: metadata.deletion_timestamp.0.is_some(),
+            schedule: spec.schedule,
+            time_zone: spec.time_zone,
+            suspend: spec.suspend,
+            timing_written: timing_managers.filter_map(|manager| manager.time.0).max(),
+            concurrency: spec.concurrency_policy.parse().unwrap_or_default(),
+            starting_deadline: spec.starting_deadline_seconds,
+            active_deadline: bounded(spec.job_template.spec.active_deadline_seconds),
+            ttl: bounded(spec.job_template.spec.ttl_seconds_after_finished),
+            successes_kept: count(spec.successful_jobs_history_limit.unwrap_or(3)),
+            failures_kept: count(spec.failed_jobs_history_limit.unwrap_or(1)),
+            last_schedule: status.last_schedule_time.0,
+            last_success: status.last_successful_time.0,
+            active: status.active.iter().map(|job| job.uid).collect(),
+            annotations: Annotations::read(annotations),
+            labels: labels
+                .iter()
+                .filter_map(|key| metadata.labels.remove_entry(key.as_str()))
+                .collect(),
+            id: Id {
+                namespace: metadata.namespace,
+                name: metadata.name,
+            },
+        })))
+    }
+}

@@ -1,0 +1,139 @@
+use compact_str::CompactString;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{Condition, Decode, Meta, Time, count, true_condition};
+use crate::facts::{self, End, Id, Object, Resource};
+use crate::verdict::FailReason;
+use crate::{Seconds, Timestamp};
+
+/// How far the controller's clock may be ahead of the API server's.
+const MOST_SKEW: Seconds = 3600;
+/// The controller looks no further for a tick.
+const FIVE_YEARS: Seconds = 5 * 366 * 86_400;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Job {
+    metadata: Meta<Annotations>,
+    spec: Spec,
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Annotations {
+    #[serde(rename = "batch.kubernetes.io/cronjob-scheduled-timestamp")]
+    scheduled: Time,
+    #[serde(rename = "cronjob.kubernetes.io/instantiate")]
+    manual: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    suspend: bool,
+    managed_by: Option<CompactString>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    conditions: Vec<Condition>,
+    start_time: Time,
+    completion_time: Time,
+    active: i64,
+    ready: i64,
+    succeeded: i64,
+    failed: i64,
+}
+
+impl Job {
+    /// By the annotation, else by the minute that ends the name. A number that can be no tick,
+    /// such as a date, marks a Job that somebody else made.
+    fn tick(&self, cronjob: &str, created: Timestamp) -> Option<Timestamp> {
+        let Meta {
+            name, annotations, ..
+        } = &self.metadata;
+        let of_name = || {
+            name.strip_prefix(cronjob)?
+                .strip_prefix('-')?
+                .parse::<i64>()
+                .ok()?
+                .checked_mul(60)
+        };
+        let tick = annotations.scheduled.0.or_else(of_name)?;
+        (annotations.manual.is_none()
+            && (created - FIVE_YEARS..=created + MOST_SKEW).contains(&tick))
+        .then_some(tick)
+    }
+
+    fn end(&self, started: Timestamp) -> Option<End> {
+        let Status {
+            conditions,
+            completion_time,
+            ..
+        } = &self.status;
+        if let Some(complete) = true_condition(conditions, "Complete") {
+            // `lastSuccessfulTime` is a copy of the completion time.
+            let at = completion_time
+                .0
+                .or(complete.last_transition_time.0)
+                .unwrap_or(started);
+            return Some(End { at, failure: None });
+        }
+        let failed = true_condition(conditions, "Failed")?;
+        let reason = match failed.reason.as_str() {
+            "BackoffLimitExceeded" => FailReason::BackoffLimitExceeded,
+            "DeadlineExceeded" => FailReason::DeadlineExceeded,
+            "PodFailurePolicy" => FailReason::PodFailurePolicy,
+            "FailedIndexes" | "MaxFailedIndexesExceeded" => FailReason::FailedIndexes,
+            _ => FailReason::Unknown,
+        };
+        Some(End {
+            at: failed.last_transition_time.0.unwrap_or(started),
+            failure: Some(reason),
+        })
+    }
+}
+
+impl Decode for Job {
+    const RESOURCE: Resource = Resource::Jobs;
+
+    fn version(&self) -> &str {
+        &self.metadata.resource_version
+    }
+
+    fn facts(self, _labels: &[String]) -> Option<Object> {
+        let Self {
+            metadata,
+            spec,
+            status,
+        } = &self;
+        let created = metadata.creation_timestamp.0?;
+        let started = status.start_time.0.unwrap_or(created);
+        let owner = metadata.controller("CronJob");
+        let job = facts::Job {
+            uid: metadata.uid,
+            owner: owner.map(|owner| owner.uid).unwrap_or_default(),
+            name: metadata.name.clone(),
+            created,
+            tick: owner.and_then(|owner| self.tick(&owner.name, created)),
+            started,
+            suspended: spec.suspend || true_condition(&status.conditions, "Suspended").is_some(),
+            managed_elsewhere: spec
+                .managed_by
+                .as_ref()
+                .is_some_and(|by| by != "kubernetes.io/job-controller"),
+            active_pods: count(status.active),
+            ready_pods: count(status.ready),
+            succeeded_pods: count(status.succeeded),
+            failed_pods: count(status.failed),
+            end: self.end(started),
+        };
+        Some(Object::Job(
+            owner.map(|owner| Id::new(&metadata.namespace, &owner.name)),
+            job,
+        ))
+    }
+}

@@ -1,0 +1,13 @@
+//! Reads the cluster: lists and watches, decoded into facts.
+
+mod api;
+mod body;
+pub mod decode;
+mod list;
+mod selection;
+mod watch;
+
+pub use api::{Access, Api, ApiError};
+pub use list::{List, list};
+pub use selection::Selection;
+pub use watch::{fresh_for, watch_all};

@@ -1,0 +1,63 @@
+//! Which objects to ask the API server for.
+
+use crate::facts::Resource;
+
+/// The Events of every healthy run, which say nothing that the Jobs do not.
+const ROUTINE_EVENTS: [&str; 4] = [
+    "SuccessfulCreate",
+    "SawCompletedJob",
+    "SuccessfulDelete",
+    "Completed",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// `None` is the whole cluster.
+    pub namespace: Option<String>,
+    pub denied_namespaces: Vec<String>,
+    /// A label selector for CronJobs. Their labels do not reach their Jobs.
+    pub selector: Option<String>,
+    /// The CronJob labels to keep.
+    pub labels: Vec<String>,
+}
+
+impl Selection {
+    /// The path and query of a list or a watch.
+    pub fn path(&self, resource: Resource, parameters: &[(&str, &str)]) -> String {
+        let mut fields: Vec<String> = self
+            .denied_namespaces
+            .iter()
+            .map(|denied| format!("metadata.namespace!={denied}"))
+            .collect();
+        let (group, labels) = match resource {
+            Resource::CronJobs => ("/apis/batch/v1", self.selector.as_deref()),
+            Resource::Jobs => ("/apis/batch/v1", None),
+            Resource::Pods => ("/api/v1", Some("batch.kubernetes.io/job-name")),
+            Resource::Events => {
+                fields.push("involvedObject.apiVersion=batch/v1".into());
+                fields.extend(ROUTINE_EVENTS.map(|reason| format!("reason!={reason}")));
+                ("/api/v1", None)
+            }
+        };
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(parameters)
+            .extend_pairs(labels.map(|labels| ("labelSelector", labels)))
+            .extend_pairs((!fields.is_empty()).then(|| ("fieldSelector", fields.join(","))))
+            .finish();
+        let namespace = self
+            .namespace
+            .as_ref()
+            .map(|name| format!("/namespaces/{name}"))
+            .unwrap_or_default();
+        format!("{group}{namespace}/{}?{query}", <&str>::from(resource))
+    }
+
+    /// For messages: "in namespace shop" or "in all namespaces".
+    pub fn place(&self) -> String {
+        self.namespace
+            .as_ref()
+            .map_or("in all namespaces".into(), |name| {
+                format!("in namespace {name}")
+            })
+    }
+}
