@@ -5,3 +5,4 @@ mod pki;
 mod requests;
 mod support;
 mod web_config;
+mod web_config_files;
