@@ -2,9 +2,16 @@
 
 mod harness;
 
+mod bad_input;
 mod chart;
 mod deploy;
+mod false_alarms;
+mod faults;
+mod output;
+mod problems;
 mod rules;
+mod scope;
 mod stack;
 mod stand_in;
+mod ticks;
 mod webhook;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::{Plane, Play, cronjob, eventually};
+use crate::harness::{Plane, Play, cronjob, eventually, has_condition};
 
 #[test]
 fn played_pods_end_their_jobs() {
@@ -19,7 +19,7 @@ fn played_pods_end_their_jobs() {
     }
     for (name, _, end) in cases {
         eventually(&format!("{name} is {end}"), 60, || {
-            crate::harness::has_condition(&namespace.get("jobs", name), end)
+            has_condition(&namespace.get("jobs", name), end)
         });
     }
 }

@@ -63,3 +63,13 @@ pub fn seconds(timestamp: &Value) -> i64 {
 pub fn rfc3339(seconds: i64) -> String {
     Timestamp::from_second(seconds).unwrap().to_string()
 }
+
+/// A whole minute far enough ahead that a CronJob created now exists by then.
+pub fn tick_soon() -> i64 {
+    super::minute_after(super::now() + 15)
+}
+
+/// A schedule of which a scenario meets this tick alone.
+pub fn hourly_at(tick: i64) -> String {
+    format!("{} * * * *", tick / 60 % 60)
+}

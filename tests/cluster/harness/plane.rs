@@ -8,7 +8,9 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::kubelet::Kubelet;
-use super::{Api, Namespace, Process, eventually, free_port, scratch_dir, scratch_file};
+use super::{
+    Api, Exporter, Namespace, Process, Proxy, eventually, free_port, scratch_dir, scratch_file,
+};
 
 const CONTROLLERS: &str = "cronjob-controller,job-controller,garbage-collector-controller,\
     ttl-after-finished-controller,serviceaccount-controller,resourcequota-controller,\
@@ -164,6 +166,13 @@ impl Plane {
             "current-context": "test",
         });
         scratch_file("kubeconfig", config.to_string())
+    }
+
+    /// An exporter's command that reaches this plane as the administrator, through a new proxy.
+    pub fn proxied_exporter(&self) -> (Proxy, Command) {
+        let proxy = Proxy::start(&self.api.url);
+        let kubeconfig = self.kubeconfig_for(&proxy.url, &json!({"token": self.api.token}));
+        (proxy, Exporter::command(&kubeconfig))
     }
 
     /// Runs kubectl as the administrator, requires success and returns its output.

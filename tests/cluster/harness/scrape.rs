@@ -59,6 +59,20 @@ impl Scrape {
         problems.sort();
         problems
     }
+
+    /// Fails the test if any CronJob has a problem or a counted miss.
+    #[track_caller]
+    pub fn assert_quiet(&self) {
+        let problems = self.select("cronjob_problem", &[]);
+        assert!(problems.is_empty(), "{problems:?}");
+        let misses = self.value("cronjob_schedules_missed_total", &[]);
+        assert_eq!(misses.unwrap_or_default(), 0.0, "misses");
+    }
+
+    pub fn view_fresh(&self, resource: &str) -> Option<bool> {
+        let value = self.value("cronjob_exporter_view_fresh", &[("resource", resource)]);
+        value.map(|value| value == 1.0)
+    }
 }
 
 impl Sample {
