@@ -216,3 +216,79 @@ fn zone(text: &str) -> Result<Zone, &'static str> {
         .unwrap_or(text.trim());
     Zone::named(name).ok_or("no such zone; give an IANA name such as Europe/Berlin")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(flags: &[&str]) -> Result<Cli, clap::Error> {
+        Cli::try_parse_from(["cronjob-exporter"].iter().chain(flags))
+    }
+
+    fn selections(flags: &[&str]) -> Result<Vec<Selection>, String> {
+        parse(flags)
+            .unwrap()
+            .serve
+            .selections()
+            .map_err(|error| format!("{error:#}"))
+    }
+
+    #[test]
+    fn values_read_as_people_type_them() {
+        let flags = [
+            "--grace=2 min",
+            "--controller-time-zone= asia/tokyo",
+            "--log.level=WARNING",
+        ];
+        let settings = parse(&flags).unwrap().judging.settings();
+        assert_eq!(
+            (settings.grace, settings.controller_zone),
+            (120, Zone::named("Asia/Tokyo"))
+        );
+
+        let flags = [
+            "--namespaces=Shop, web,,shop\r",
+            "--namespaces=db",
+            "--namespaces-denylist=web",
+        ];
+        let names: Vec<_> = selections(&flags)
+            .unwrap()
+            .into_iter()
+            .filter_map(|one| one.namespace)
+            .collect();
+        assert_eq!(names, ["db", "shop"]);
+    }
+
+    #[test]
+    fn a_bad_list_is_refused_by_name() {
+        for (flags, expected) in [
+            (
+                &["--namespaces=a/../b"][..],
+                "--namespaces: \"a/../b\" is not a namespace",
+            ),
+            (
+                &["--namespaces=a", "--namespaces-denylist=a"],
+                "leaves none of --namespaces",
+            ),
+            (
+                &["--labels-allowlist=a.b,a/b"],
+                "would both become label_a_b",
+            ),
+            (&["--labels-allowlist=cronjobs=[*]"], "is not a label key"),
+        ] {
+            let message = selections(flags).unwrap_err();
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+
+    #[test]
+    fn the_settings_page_names_every_flag() {
+        let page = std::fs::read_to_string("docs/settings.md").unwrap();
+        for flag in <Cli as clap::CommandFactory>::command()
+            .get_arguments()
+            .filter_map(|flag| flag.get_long())
+        {
+            assert!(page.contains(&format!("`--{flag}`")), "--{flag}");
+        }
+    }
+}

@@ -128,13 +128,13 @@ impl Body {
 
 /// The first value and its length, or `None` if the input ends before it does.
 fn first_value<T: DeserializeOwned>(input: &[u8]) -> Option<serde_json::Result<(T, usize)>> {
-    let mut values = serde_json::Deserializer::from_slice(input).into_iter();
+    // A number that is cut off, such as `1e`, would be taken for bad syntax.
+    let sure = input
+        .iter()
+        .rposition(|byte| !b"0123456789+-.eE".contains(byte))?;
+    let mut values = serde_json::Deserializer::from_slice(&input[..=sure]).into_iter();
     match values.next()? {
         Err(error) if error.is_eof() => None,
-        // A number that is cut off, such as `-`, is reported as bad syntax.
-        Err(error) if error.is_syntax() && error.line() == 1 && error.column() >= input.len() => {
-            None
-        }
         value => Some(value.map(|value| (value, values.byte_offset()))),
     }
 }
