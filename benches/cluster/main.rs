@@ -1,0 +1,215 @@
+//! What the exporter costs beside kube-state-metrics, on a real API server. See docs/performance.md.
+
+mod contender;
+mod fill;
+#[path = "../../tests/cluster/harness/mod.rs"]
+mod harness;
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use clap::Parser;
+use serde_json::json;
+
+use contender::{Contender, Kind, poll};
+use harness::{Exporter, Options, Plane, Prometheus};
+
+const KINDS: [Kind; 3] = [Kind::Exporter, Kind::Peer, Kind::LeanPeer];
+const RUNS_A_SECOND: u64 = 10;
+const CHURN_SECONDS: u64 = 30;
+
+#[derive(Parser)]
+struct Flags {
+    /// A kube-state-metrics binary
+    #[arg(long)]
+    peer: PathBuf,
+    /// Cluster sizes, rising
+    #[arg(long, value_delimiter = ',', default_value = "100,1000,10000")]
+    cronjobs: Vec<usize>,
+    #[arg(long, default_value_t = 5)]
+    rounds: usize,
+    /// Passed by cargo
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+/// Rows of measurements, each with the samples of every contender.
+#[derive(Default)]
+struct Table(Vec<(&'static str, [Vec<f64>; KINDS.len()])>);
+
+impl Table {
+    fn add(&mut self, row: &'static str, kind: Kind, sample: f64) {
+        if self.0.iter().all(|(name, _)| *name != row) {
+            self.0.push((row, Default::default()));
+        }
+        let (_, samples) = self.0.iter_mut().find(|(name, _)| *name == row).unwrap();
+        samples[kind as usize].push(sample);
+    }
+
+    fn print(self, title: &str) {
+        println!(
+            "\n| {title} | cronjob-exporter | kube-state-metrics | lean | Against lean |\n|---|---|---|---|---|"
+        );
+        for (row, samples) in self.0 {
+            let [ours, peer, lean] = samples.map(median);
+            let ratio = ours
+                .zip(lean)
+                .map(|(ours, lean)| format!("{:.3}", ours / lean));
+            let cells = [ours, peer, lean]
+                .map(|cell| cell.map(|value| format!("{value:.2}")).unwrap_or_default());
+            println!(
+                "| {row} | {} | {} |",
+                cells.join(" | "),
+                ratio.unwrap_or_default()
+            );
+        }
+    }
+}
+
+fn median(mut samples: Vec<f64>) -> Option<f64> {
+    samples.sort_by(f64::total_cmp);
+    samples.get(samples.len() / 2).copied()
+}
+
+fn main() {
+    let flags = Flags::parse();
+    let mut plane = Plane::start(&Options {
+        api_only: true,
+        ..Options::default()
+    });
+    for index in 0..fill::NAMESPACES {
+        plane.namespace(&fill::namespace(index));
+    }
+    let mut filled = 0;
+    for &size in &flags.cronjobs {
+        fill::in_parallel(filled..size, |index| fill::add_cronjob(&plane.api, index));
+        filled = size;
+        let mut table = Table::default();
+        for round in 0..flags.rounds {
+            for turn in 0..KINDS.len() {
+                measure_start(
+                    &mut table,
+                    KINDS[(round + turn) % KINDS.len()],
+                    &flags,
+                    &plane,
+                    size,
+                );
+            }
+        }
+        measure_views(&mut table, &flags, &plane);
+        let all = KINDS.map(|kind| Contender::start(kind, &flags.peer, &plane.kubeconfig).0);
+        measure_churn(&mut table, &all, &plane, size);
+        measure_relist(&mut table, &all, &mut plane);
+        let job = plane.api.list("/apis/batch/v1/jobs?limit=1")[0].to_string();
+        table.print(&format!("{size} CronJobs, {} B a Job", job.len()));
+    }
+    let pods = fill::add_pods(&plane.api);
+    let mut table = Table::default();
+    for _ in 0..flags.rounds {
+        measure_start(&mut table, Kind::Exporter, &flags, &plane, filled);
+    }
+    table.print(&format!("With {pods} finished Pods"));
+}
+
+fn measure_start(table: &mut Table, kind: Kind, flags: &Flags, plane: &Plane, size: usize) {
+    let (contender, seconds) = Contender::start(kind, &flags.peer, &plane.kubeconfig);
+    table.add("Time until ready, s", kind, seconds);
+    table.add("CPU until ready, s", kind, contender.cpu_seconds());
+    let series = contender.series();
+    let infos = series
+        .iter()
+        .filter(|series| series.contains("cronjob_info{"))
+        .count();
+    assert_eq!(infos, size, "ready means that every CronJob is there");
+    table.add(
+        "Series for each CronJob",
+        kind,
+        series.len() as f64 / size as f64,
+    );
+    for _ in 0..5 {
+        let (milliseconds, bytes) = contender.fetch("/metrics", "identity");
+        table.add("Scrape, ms", kind, milliseconds);
+        table.add("Scrape, MB", kind, bytes as f64 / 1e6);
+    }
+    for _ in 0..3 {
+        let (milliseconds, bytes) = contender.fetch("/metrics", "gzip");
+        table.add("Scrape with gzip, ms", kind, milliseconds);
+        table.add("Scrape with gzip, MB", kind, bytes as f64 / 1e6);
+    }
+    table.add("Peak memory, MiB", kind, contender.peak_mib());
+}
+
+/// The page, the commands and the rules, which kube-state-metrics does not have.
+fn measure_views(table: &mut Table, flags: &Flags, plane: &Plane) {
+    let kind = Kind::Exporter;
+    let (exporter, _) = Contender::start(kind, &flags.peer, &plane.kubeconfig);
+    for _ in 0..flags.rounds {
+        table.add("Fleet page, ms", kind, exporter.fetch("/", "gzip").0);
+        for (row, arguments) in [
+            ("`status -A`, s", &["status", "-A"][..]),
+            (
+                "`explain`, s",
+                &["explain", "scheduled-task-0", "-n", "team-0"],
+            ),
+        ] {
+            let began = Instant::now();
+            let output = Exporter::command(&plane.kubeconfig)
+                .args(arguments)
+                .output()
+                .unwrap();
+            assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
+            table.add(row, kind, began.elapsed().as_secs_f64());
+        }
+    }
+    let target = json!({"job_name": "cronjob-exporter", "scrape_interval": "15s", "static_configs": [{"targets": [exporter.address]}]});
+    let rules = concat!(env!("CARGO_MANIFEST_DIR"), "/alerts/rules.yaml");
+    let prometheus =
+        Prometheus::start(&json!({"rule_files": [rules], "scrape_configs": [target]}).to_string());
+    poll(|| !prometheus.query("count(cronjob_info)").0.is_empty());
+    let groups = || prometheus.api("rules", &[("type", "record")])["groups"][0].take();
+    let before = groups()["lastEvaluation"].take();
+    poll(|| groups()["lastEvaluation"] != before);
+    table.add(
+        "Rule evaluation, ms",
+        kind,
+        groups()["evaluationTime"].as_f64().unwrap() * 1000.0,
+    );
+}
+
+fn measure_churn(table: &mut Table, all: &[Contender; 3], plane: &Plane, size: usize) {
+    let before = all.each_ref().map(Contender::cpu_seconds);
+    let began = Instant::now();
+    fill::in_parallel(0..(RUNS_A_SECOND * CHURN_SECONDS) as usize, |run| {
+        let due = Duration::from_millis(run as u64 * 1000 / RUNS_A_SECOND);
+        std::thread::sleep(due.saturating_sub(began.elapsed()));
+        fill::play_run(&plane.api, run % size);
+    });
+    for (contender, (kind, before)) in all.iter().zip(KINDS.into_iter().zip(before)) {
+        let share = (contender.cpu_seconds() - before) / began.elapsed().as_secs_f64();
+        table.add("CPU at 10 runs a second, millicores", kind, share * 1000.0);
+    }
+}
+
+/// A restart of the API server makes every client list again.
+fn measure_relist(table: &mut Table, all: &[Contender; 3], plane: &mut Plane) {
+    let before = all.each_ref().map(Contender::cpu_seconds);
+    plane.restart_api_server();
+    // Asking the exporter is a scrape, whose CPU counts against it, so ask seldom.
+    while all.iter().any(|contender| contender.relists() < 1.0) {
+        std::thread::sleep(Duration::from_secs(20));
+    }
+    // kube-state-metrics counts a list before it has stored it.
+    std::thread::sleep(Duration::from_secs(10));
+    for (contender, (kind, before)) in all.iter().zip(KINDS.into_iter().zip(before)) {
+        table.add(
+            "CPU for a relist, s",
+            kind,
+            contender.cpu_seconds() - before,
+        );
+        table.add(
+            "Peak memory after a relist, MiB",
+            kind,
+            contender.peak_mib(),
+        );
+    }
+}
