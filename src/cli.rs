@@ -71,6 +71,9 @@ pub struct Serve {
     )]
     #[arg(default_value = "text", ignore_case = true)]
     pub log_format: LogFormat,
+    /// Serve a simulated cluster with every problem in it; no cluster is read
+    #[arg(long, env = "CRONJOB_EXPORTER_DEMO", value_parser = BoolishValueParser::new())]
+    pub demo: bool,
 }
 
 /// The flags that change a verdict, and so apply to the commands too.
@@ -169,7 +172,7 @@ impl Serve {
         Ok(named.difference(&denied).map(within).collect())
     }
 
-    fn labels(&self) -> anyhow::Result<Vec<String>> {
+    pub fn labels(&self) -> anyhow::Result<Vec<String>> {
         let mut keys: BTreeMap<String, &str> = BTreeMap::new();
         for key in words(&self.labels_allowlist) {
             ensure!(

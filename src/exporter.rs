@@ -20,6 +20,8 @@ pub struct Exporter {
     pub fleet: Mutex<Fleet>,
     pub clock: Arc<Clock>,
     pub watches_pods: bool,
+    /// The cluster is a simulated one.
+    pub demo: bool,
     /// A copy of the fleet's, so that a probe never waits for the lock.
     ready: AtomicBool,
     watch_errors: PerResource,
@@ -33,6 +35,7 @@ impl Exporter {
             fleet: Mutex::new(fleet),
             clock,
             watches_pods,
+            demo: false,
             watch_errors: PerResource::default(),
             relists: PerResource::default(),
         }

@@ -16,10 +16,12 @@ pub mod verdict;
 pub mod cli;
 pub mod clock;
 pub mod cluster;
+pub mod demo;
 pub mod exporter;
 pub mod metrics;
 pub mod serve;
 pub mod server;
+pub mod simulator;
 
 /// An instant, in Unix seconds: the precision of the Kubernetes API.
 pub type Timestamp = i64;

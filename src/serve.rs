@@ -11,6 +11,7 @@ use tracing_subscriber::prelude::*;
 use crate::cli::{Cli, LogFormat, LogLevel, Serve};
 use crate::clock::Clock;
 use crate::cluster::{Api, watch_all};
+use crate::demo::Demo;
 use crate::exporter::Exporter;
 use crate::fleet::Fleet;
 use crate::server::Server;
@@ -28,6 +29,9 @@ pub async fn run(cli: Cli) -> anyhow::Result<()> {
         }
         tracing::info!("stopping");
     };
+    if cli.serve.demo {
+        return demo(cli, stop).await;
+    }
     let selections = cli.serve.selections()?;
     let clock = Arc::new(Clock::default());
     let api = Api::new(&cli.access, Arc::clone(&clock)).await?;
@@ -41,6 +45,22 @@ pub async fn run(cli: Cli) -> anyhow::Result<()> {
     tokio::select! {
         fault = watch_all(api, selections, Arc::clone(&exporter)) => Err(fault),
         () = server.run(exporter, stop) => Ok(()),
+    }
+}
+
+async fn demo(cli: Cli, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let (labels, pods) = (cli.serve.labels()?, !cli.judging.no_pods);
+    tracing::warn!("this is a demo: the CronJobs are simulated, and no cluster is read");
+    let clock = Arc::new(Clock::default());
+    let mut fleet = Fleet::new(cli.judging.settings(), 1);
+    let demo = Demo::new(&mut fleet, clock.now(), &labels, pods);
+    let mut exporter = Exporter::new(fleet, clock, pods);
+    exporter.demo = true;
+    let exporter = Arc::new(exporter);
+    let server = Server::bind(&cli.serve.listen_address, cli.serve.web_config.as_deref()).await?;
+    tokio::select! {
+        never = demo.run(&exporter) => match never {},
+        () = server.run(exporter.clone(), stop) => Ok(()),
     }
 }
 
