@@ -72,6 +72,12 @@ impl WebConfig {
             if let Err(error) = Settings::read(path).and_then(|settings| config.adopt(settings)) {
                 bail!("cannot use --web.config.file {}: {error:#}", path.display());
             }
+            if config.policy.tls.is_none() && config.policy.users.is_empty() {
+                tracing::warn!(
+                    "{} sets neither TLS nor a user, so the server is open to all",
+                    path.display()
+                );
+            }
         }
         Ok(config)
     }
@@ -138,10 +144,12 @@ impl WebConfig {
 
 impl Settings {
     fn read(path: &Path) -> anyhow::Result<Self> {
+        // Text copied from a web page brings no-break spaces.
+        let text = read_text(path)?.replace('\u{a0}', " ");
         // A snippet of the file could carry a key or a password into the log.
         let options = serde_saphyr::options! { with_snippet: false };
-        let parsed: Option<Self> = serde_saphyr::from_str_with_options(&read_text(path)?, options)
-            .map_err(|error| {
+        let parsed: Option<Self> =
+            serde_saphyr::from_str_with_options(&text, options).map_err(|error| {
                 anyhow!(
                     "it is not YAML in the exporter-toolkit format: {}",
                     error.render_with_formatter(&serde_saphyr::UserMessageFormatter)

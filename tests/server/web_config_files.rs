@@ -12,6 +12,7 @@ async fn the_file_works_as_people_save_it() {
     let clean = format!("{TLS}{}", user("secret"));
     for config in [
         format!("\u{feff}---\n# web\n{clean}\n\n").replace('\n', "\r\n"),
+        clean.replace(' ', "\u{a0}"),
         clean.replace("$2b$", "$2y$").replace('\n', "  \n"),
         clean.replace("tls.key", "tls.key\n  client_ca_file: ''\n  client_auth_type: noclientcert\n  min_version: TLSv1.2"),
         format!("{clean}http_server_config:\n  http2: false\nrate_limit:\n"),
