@@ -8,6 +8,7 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, Parser, ValueEnum};
 
 use crate::cluster::{Access, Selection};
+use crate::commands::Command;
 use crate::health::Settings;
 use crate::metrics::label_name;
 use crate::schedule::Zone;
@@ -15,8 +16,11 @@ use crate::{Seconds, duration};
 
 /// Accounts for every scheduled run of a Kubernetes CronJob, and says why one was lost.
 #[derive(Debug, Parser)]
-#[command(version, max_term_width = 100)]
+#[command(version, max_term_width = 100, args_conflicts_with_subcommands = true)]
 pub struct Cli {
+    /// Without one, the exporter runs.
+    #[command(subcommand)]
+    pub command: Option<Command>,
     #[command(flatten)]
     pub serve: Serve,
     #[command(flatten, next_help_heading = "Cluster")]

@@ -96,7 +96,7 @@ impl Site for Exporter {
         metrics::write(self.snapshot(), format, out)
     }
 
-    fn page(&self, _path: &str, _query: &str) -> Option<Page> {
-        None
+    fn page(&self, path: &str, query: &str) -> Option<Page> {
+        (path == "/").then(|| crate::page::render(self, query))
     }
 }

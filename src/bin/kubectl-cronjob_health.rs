@@ -1,0 +1,17 @@
+//! The commands alone, under the name by which kubectl finds `kubectl cronjob-health`.
+
+use std::process::ExitCode;
+
+use cronjob_exporter::commands::{self, Plugin};
+
+#[tokio::main(worker_threads = 2)]
+async fn main() -> ExitCode {
+    let plugin: Plugin = commands::parse();
+    commands::run(
+        Plugin::NAME,
+        &plugin.command,
+        &plugin.access,
+        &plugin.judging,
+    )
+    .await
+}

@@ -1,0 +1,146 @@
+//! `status`: a table of CronJobs, worst first.
+
+use std::collections::HashSet;
+
+use anyhow::Context;
+use serde_json::json;
+
+use super::flags::{Output, Status};
+use super::look::{doubt_zone, look};
+use super::screen::{BAD, Cell, GOOD, PLAIN, Screen, note, plain, quoted};
+use super::{Report, Session, json};
+use crate::Timestamp;
+use crate::cluster::{Selection, decode, list};
+use crate::facts::{Id, Object};
+use crate::sentences::{self, problems};
+use crate::verdict::Verdict;
+
+const WIDEST_SCHEDULE: usize = 40;
+
+pub async fn report(session: &Session<'_>, flags: &Status) -> anyhow::Result<Report> {
+    let namespace = match flags.all_namespaces {
+        true => None,
+        false => Some(session.namespace(flags.common.namespace.as_ref())?),
+    };
+    let fleet = look(session, namespace.clone()).await?;
+    let chosen = match &flags.selector {
+        Some(selector) => Some(matching(session, namespace.clone(), selector).await?),
+        None => None,
+    };
+    let now = session.api.clock.now();
+    let all: Vec<Verdict> = fleet
+        .cronjobs(now)
+        .map(|cronjob| cronjob.verdict())
+        .collect();
+    let is_chosen = |verdict: &&Verdict| {
+        chosen
+            .as_ref()
+            .is_none_or(|ids| ids.contains(&verdict.cronjob.id))
+    };
+    let mut verdicts: Vec<&Verdict> = all.iter().filter(is_chosen).collect();
+    sentences::sort_worst_first(&mut verdicts);
+    if let Some(doubt) = verdicts
+        .iter()
+        .find_map(|verdict| doubt_zone(session, verdict))
+    {
+        note(&doubt);
+    }
+
+    let troubled = verdicts
+        .iter()
+        .filter(|verdict| !verdict.problems.is_empty())
+        .count();
+    let (screen, footnote) = match (flags.common.output, verdicts.first()) {
+        (Some(Output::Json), _) => {
+            let items: Vec<_> = verdicts.iter().copied().map(json::verdict).collect();
+            (Screen::json(&json!({"items": items})), None)
+        }
+        (_, None) => {
+            let place = namespace
+                .map(|name| format!(" in {name} namespace"))
+                .unwrap_or_default();
+            (
+                Screen::default(),
+                Some(format!("No resources found{place}.")),
+            )
+        }
+        (_, Some(worst)) => {
+            let Id { namespace, name } = &worst.cronjob.id;
+            let (program, name, place) = (session.program, quoted(name), session.flags(namespace));
+            let hint = format!(
+                "{troubled} of {} in trouble. To see why: {program} explain {name} {place}",
+                verdicts.len()
+            );
+            (table(&verdicts, flags, now), (troubled > 0).then_some(hint))
+        }
+    };
+    Ok(Report {
+        screen,
+        has_problem: troubled > 0,
+        footnote,
+    })
+}
+
+/// The selector only chooses rows, so that it cannot change a verdict.
+async fn matching(
+    session: &Session<'_>,
+    namespace: Option<String>,
+    selector: &str,
+) -> anyhow::Result<HashSet<Id>> {
+    let selection = Selection {
+        namespace,
+        selector: Some(selector.into()),
+        ..Selection::default()
+    };
+    let listed = list::<decode::CronJob>(&session.api, &selection, "0", |_| ()).await;
+    let objects = listed.context("cannot select by -l")?.objects.into_iter();
+    let id = |object| match object {
+        Object::CronJob(cronjob) => Some(cronjob.id),
+        _ => None,
+    };
+    Ok(objects.filter_map(id).collect())
+}
+
+fn table(verdicts: &[&Verdict], flags: &Status, now: Timestamp) -> Screen {
+    let header = [
+        "NAMESPACE",
+        "NAME",
+        "STATUS",
+        "REASON",
+        "SCHEDULE",
+        "LAST SUCCESS",
+        "NEXT",
+        "MESSAGE",
+    ];
+    let row = |verdict: &&Verdict| {
+        let cronjob = &verdict.cronjob;
+        let root = verdict.problems.first();
+        let message = root.map(|problem| problems::sentence(problem, verdict));
+        [
+            plain(cronjob.id.namespace.as_str()),
+            plain(cronjob.id.name.as_str()),
+            states(verdict),
+            plain(root.map_or("<none>", |problem| problem.cause.reason())),
+            plain(sentences::shortened(&cronjob.schedule, WIDEST_SCHEDULE)),
+            plain(sentences::last_success(verdict, now)),
+            plain(sentences::next_run(verdict, now)),
+            plain(message.unwrap_or_else(|| problems::all_well(verdict).into())),
+        ]
+    };
+    let first = usize::from(!flags.all_namespaces);
+    let end = header.len() - usize::from(flags.common.output != Some(Output::Wide));
+    let rows = std::iter::once(header.map(plain)).chain(verdicts.iter().map(row));
+    let rows: Vec<Vec<Cell>> = rows.map(|row| row[first..end].to_vec()).collect();
+    let mut screen = Screen::default();
+    screen.table(0, &rows);
+    screen
+}
+
+pub fn states(verdict: &Verdict) -> Cell {
+    let states = sentences::states(verdict).join(",");
+    match states.as_str() {
+        "healthy" => (GOOD, states),
+        _ if verdict.problems.is_empty() => (PLAIN, states),
+        _ => (BAD, states),
+    }
+}
