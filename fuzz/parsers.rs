@@ -1,5 +1,7 @@
 //! The exporter's parsers on their own, so that fuzzing builds no Kubernetes client.
 
+#[path = "../src/annotations.rs"]
+pub mod annotations;
 #[path = "../src/duration.rs"]
 pub mod duration;
 #[path = "../src/schedule/mod.rs"]
