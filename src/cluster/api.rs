@@ -101,7 +101,10 @@ impl Api {
 
     /// Reads the configuration again, for a credential that was renewed.
     pub async fn reload(&mut self) {
-        if let Ok(renewed) = Self::new(&self.access, Arc::clone(&self.clock)).await {
+        // After `kubectl config use-context` the file names another cluster, whose objects must not mix in.
+        if let Ok(renewed) = Self::new(&self.access, Arc::clone(&self.clock)).await
+            && renewed.url == self.url
+        {
             *self = renewed;
         }
     }
@@ -195,7 +198,13 @@ async fn load_config(access: &Access) -> anyhow::Result<kube::Config> {
             // A parse error goes on to quote the file, tokens included.
             let error = error.to_string();
             let cause = error.lines().next().unwrap_or_default();
-            return in_cluster.ok_or_else(|| anyhow!("no usable kubeconfig: {cause}. {REMEDY}"));
+            let file = access
+                .kubeconfig
+                .as_ref()
+                .map(|path| format!(" at {}", path.display()));
+            let file = file.unwrap_or_default();
+            return in_cluster
+                .ok_or_else(|| anyhow!("no usable kubeconfig{file}: {cause}. {REMEDY}"));
         }
     };
     let names: Vec<&str> = kubeconfig

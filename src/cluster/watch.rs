@@ -139,7 +139,11 @@ impl Watcher {
                 continue;
             };
             match error.code() {
-                Some(400) if resource == Resource::CronJobs && self.version.is_none() => {
+                Some(400)
+                    if resource == Resource::CronJobs
+                        && self.version.is_none()
+                        && self.scope.selection.selector.is_some() =>
+                {
                     return anyhow::anyhow!("{error}. Check --selector");
                 }
                 Some(410) => self.in_step = false,

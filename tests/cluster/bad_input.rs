@@ -33,10 +33,7 @@ fn refuses_to_start(command: &mut Command, words: &[&str]) {
 fn keeps_trying(kubeconfig: &Path, flags: &[&str], words: &[&str]) -> Exporter {
     let exporter = Exporter::spawn(Exporter::command(kubeconfig).args(flags));
     let scrape = exporter.scrape_when("it has tried three times", 90, |scrape| {
-        scrape.value(
-            "cronjob_exporter_watch_errors_total",
-            &[("resource", "jobs")],
-        ) >= Some(3.0)
+        scrape.watch_errors("jobs") >= 3
     });
     assert_eq!(scrape.view_fresh("jobs"), Some(false));
     assert_eq!(scrape.value("cronjob_info", &[]), None);
@@ -106,6 +103,17 @@ fn no_cluster_at_the_address() {
     let address = format!("127.0.0.1:{}", free_port());
     let kubeconfig = Plane::shared().kubeconfig_for(&format!("https://{address}"), &json!({}));
     keeps_trying(&kubeconfig, &[], &[&address, "refused", "kubeconfig"]);
+}
+
+#[test]
+fn plain_http_to_a_tls_port() {
+    let plane = Plane::shared();
+    let kubeconfig = plane.kubeconfig_for(&plane.api.url.replace("https", "http"), &json!({}));
+    let exporter = Exporter::spawn(&mut Exporter::command(&kubeconfig));
+    exporter.scrape_when("it has tried three times", 90, |scrape| {
+        scrape.watch_errors("cronjobs") >= 3
+    });
+    assert!(!exporter.log().contains("--selector"));
 }
 
 #[test]

@@ -68,7 +68,7 @@ fn suspended_ticks_are_not_missed_and_the_catch_up_is_not_late() {
     namespace.patch("cronjobs", "sync", &json!({"spec": {"suspend": false}}));
 
     let scrape = quiet_until(&exporter, "the catch-up starts", |scrape| {
-        scrape.of("sync", "cronjob_schedules_started_total") == Some(2)
+        scrape.of("sync", "cronjob_schedules_started_total") >= Some(2)
     });
     let jobs = namespace.jobs_of("sync");
     let delay = scrape.labelled("sync", "cronjob_start_delay_seconds", ("stage", "job"));

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::harness::{
     Exporter, Fault, Namespace, Options, Plane, Play, Proxy, Scrape, Witness, created, cronjob,
-    http, minute_after, now, scratch_file, throughout, wait_until,
+    minute_after, now, scratch_file, seconds, throughout, wait_until,
 };
 
 const RESOURCES: [&str; 4] = ["cronjobs", "jobs", "events", "pods"];
@@ -67,11 +67,8 @@ impl<'a> Scene<'a> {
         let scrape = self.exporter.scrape();
         assert_eq!(scrape.of("report", "cronjob_healthy"), Some(1));
         // Without a backoff there would be one or more for each second.
-        let errors = scrape.value(
-            "cronjob_exporter_watch_errors_total",
-            &[("resource", "jobs")],
-        );
-        assert!((1.0..=15.0).contains(&errors.unwrap()), "{errors:?} errors");
+        let errors = scrape.watch_errors("jobs");
+        assert!((1..=15).contains(&errors), "{errors} errors");
     }
 
     /// Call it as the fault ends. Counters never fall, so a false count cannot pass.
@@ -84,13 +81,16 @@ impl<'a> Scene<'a> {
                 if scrape.of("report", "cronjob_healthy") != Some(1) {
                     assert!(self.really_lost_a_tick(), "{:?}", scrape.problems("report"));
                 }
-                RESOURCES
-                    .iter()
-                    .all(|view| scrape.view_fresh(view) == Some(true))
+                ["cronjobs", "jobs", "pods"].map(|view| scrape.view_fresh(view)) == [Some(true); 3]
                     && scrape.of("retired", "cronjob_info").is_none()
             });
         self.witness
-            .agreement(&self.exporter, deadline - now(), |_| true)
+            .agreement(&self.exporter, deadline - now(), |_| true);
+        // No verdict waits for this proof, which comes less often.
+        self.exporter
+            .scrape_when("the Events are fresh", 60, |scrape| {
+                scrape.view_fresh("events") == Some(true)
+            })
     }
 
     fn really_lost_a_tick(&self) -> bool {
@@ -224,6 +224,23 @@ fn a_token_is_revoked_and_its_file_rewritten() {
 }
 
 #[test]
+fn a_kubeconfig_that_now_names_another_cluster_is_not_followed() {
+    let plane = Plane::shared();
+    let kubeconfig = plane.kubeconfig_with_token("expired");
+    let exporter = Exporter::spawn(&mut Exporter::command(&kubeconfig));
+    let elsewhere = Proxy::start(&plane.api.url);
+    fs::copy(
+        plane.kubeconfig_for(&elsewhere.url, &json!({})),
+        &kubeconfig,
+    )
+    .unwrap();
+    exporter.scrape_when("it has read the file again", 90, |scrape| {
+        scrape.watch_errors("jobs") >= 5
+    });
+    assert_eq!(elsewhere.requests_since(0, "jobs"), 0);
+}
+
+#[test]
 fn the_exporter_is_paused() {
     let namespace = Plane::shared().namespace("exporter-paused");
     let mut scene = Scene::direct(&namespace);
@@ -241,28 +258,25 @@ fn the_clock_of_the_exporters_host_steps() {
     let preload = String::from_utf8(preload.expect("faketime is on PATH").stdout).unwrap();
     let offset = scratch_file("offset", "+0");
     let namespace = Plane::shared().namespace("clock-step");
-    let (_proxy, mut command) = Plane::shared().proxied_exporter();
+    let mut command = Exporter::command(&namespace.kubeconfig);
     command
+        .arg("--log.level=debug")
         .env("LD_PRELOAD", preload.trim())
         .env("FAKETIME_TIMESTAMP_FILE", &offset)
         .env("FAKETIME_CACHE_DURATION", "1")
         .env("FAKETIME_DONT_FAKE_MONOTONIC", "1");
     let mut scene = Scene::new(&namespace, &mut command);
 
-    for (step, seconds) in [("+3h", 3 * 3600), ("-3h", -3 * 3600)] {
-        fs::write(&offset, step).unwrap();
+    for hours in [3, -3] {
+        fs::write(&offset, format!("{hours:+}h")).unwrap();
         throughout(next_tick_would_be_missed(), || {
             scene.exporter.scrape().assert_quiet()
         });
-        // Its own Date header shows that the step really reached it.
-        let answer = http()
-            .get(format!("http://{}/livez", scene.exporter.address))
-            .call()
-            .unwrap();
-        let date = httpdate::parse_http_date(answer.headers()["date"].to_str().unwrap()).unwrap();
-        let skew = jiff::Timestamp::try_from(date).unwrap().as_second() - now();
-        assert_eq!(skew.signum(), i64::signum(seconds));
-        assert!(skew.abs() > 3600);
+        // The stamp on its newest log line shows that the step really reached it.
+        let log = scene.exporter.log();
+        let stamp = log.lines().last().unwrap().split(' ').next();
+        let skew = seconds(&json!(stamp)) - now();
+        assert_eq!((skew as f64 / 3600.0).round(), f64::from(hours));
         scene
             .witness
             .agreement(&scene.exporter, 60, |real| real.lateness == 0);

@@ -63,11 +63,10 @@ fn a_bad_image_blocks_until_its_job_is_deleted() {
 
     let blocking = scrape.select("cronjob_blocking_job", &[]);
     namespace.delete("jobs", blocking[0].label("job_name"));
-    let scrape = expect(&exporter, "sync", &[]);
-    assert_eq!(
-        scrape.labelled("sync", "cronjob_runs_total", ("result", "lost")),
-        Some(1)
-    );
+    expect(&exporter, "sync", &[]);
+    exporter.scrape_when("the deleted run is lost", 60, |scrape| {
+        scrape.labelled("sync", "cronjob_runs_total", ("result", "lost")) == Some(1)
+    });
 }
 
 #[test]

@@ -69,6 +69,14 @@ impl Scrape {
         assert_eq!(misses.unwrap_or_default(), 0.0, "misses");
     }
 
+    pub fn watch_errors(&self, resource: &str) -> i64 {
+        let errors = self.value(
+            "cronjob_exporter_watch_errors_total",
+            &[("resource", resource)],
+        );
+        errors.unwrap() as i64
+    }
+
     pub fn view_fresh(&self, resource: &str) -> Option<bool> {
         let value = self.value("cronjob_exporter_view_fresh", &[("resource", resource)]);
         value.map(|value| value == 1.0)
