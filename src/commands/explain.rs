@@ -37,12 +37,7 @@ pub async fn report(session: &Session<'_>, flags: &Explain) -> anyhow::Result<Re
     };
     let verdict = &story.verdict;
     doubt_zone(session, verdict).as_deref().map(note);
-    let mut jobs: Vec<&str> = verdict
-        .problems
-        .iter()
-        .filter_map(|problem| problem.job.as_deref())
-        .collect();
-    jobs.dedup();
+    let jobs = jobs_in_question(&story);
     let evidence = evidence::gather(&session.api, &id, &jobs, !session.judging.no_pods).await;
     let steps = next_steps(session, verdict);
     let screen = match flags.common.output {
@@ -114,6 +109,25 @@ async fn not_found(
     anyhow!("cronjobs.batch {name:?} not found in namespace {namespace}. {hint}")
 }
 
+/// The Jobs that problems name. Without any, the newest run's: its trouble may be within a grace.
+fn jobs_in_question(story: &Story) -> Vec<&str> {
+    let problems = story.verdict.problems.iter();
+    let mut jobs: Vec<&str> = problems
+        .filter_map(|problem| problem.job.as_deref())
+        .collect();
+    jobs.dedup();
+    if jobs.is_empty() {
+        jobs.extend(
+            story
+                .history
+                .iter()
+                .rev()
+                .find_map(|(_, job)| job.as_deref()),
+        );
+    }
+    jobs
+}
+
 fn write_verdict(screen: &mut Screen, Story { verdict, .. }: &Story) {
     let Id { namespace, name } = &verdict.cronjob.id;
     screen.table(
@@ -134,7 +148,7 @@ fn write_verdict(screen: &mut Screen, Story { verdict, .. }: &Story) {
             2,
             (BAD, format!("{} ({})", cause.problem(), cause.reason())),
         );
-        screen.line(4, plain(problems::sentence(problem, verdict)));
+        screen.line(4, plain(problems::message(problem, verdict)));
         screen.line(4, (QUIET, problems::remedy(cause).into()));
     }
 }
@@ -208,7 +222,7 @@ fn write_ticks(screen: &mut Screen, story: &Story, shown: usize) {
     let gaps = if ticks.is_empty() {
         "No tick is on record"
     } else {
-        "Older ticks are not on record"
+        "Nothing older is on record"
     };
     let limits = format!(
         "{gaps}: the cluster keeps {successes} succeeded and {failures} failed Jobs{ttl}, and Events for about an hour."

@@ -20,7 +20,7 @@ pub fn verdict(verdict: &Verdict) -> Value {
             "reason": problem.cause.reason(),
             "since": time(problem.since),
             "job": problem.job,
-            "message": problems::sentence(problem, verdict),
+            "message": problems::message(problem, verdict),
         })
     };
     json!({

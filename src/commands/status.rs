@@ -115,7 +115,7 @@ fn table(verdicts: &[&Verdict], flags: &Status, now: Timestamp) -> Screen {
     let row = |verdict: &&Verdict| {
         let cronjob = &verdict.cronjob;
         let root = verdict.problems.first();
-        let message = root.map(|problem| problems::sentence(problem, verdict));
+        let message = root.map(|problem| problems::message(problem, verdict));
         [
             plain(cronjob.id.namespace.as_str()),
             plain(cronjob.id.name.as_str()),

@@ -44,7 +44,6 @@ struct Row {
     story: Story,
     link: String,
     states: Vec<&'static str>,
-    sentence: Option<String>,
     ticks: Vec<Tick>,
 }
 
@@ -178,10 +177,6 @@ impl Row {
         Self {
             link: query.link(),
             states: sentences::states(verdict),
-            sentence: verdict
-                .problems
-                .first()
-                .map(|problem| problems::sentence(problem, verdict)),
             ticks: ticks(&story),
             story,
         }

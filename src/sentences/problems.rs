@@ -5,49 +5,48 @@ use crate::verdict::{
     Cause, FailReason, InvalidReason, MissReason, Problem, StaleReason, StuckReason, Verdict,
 };
 
+/// The cause, then what it has done.
+pub fn message(problem: &Problem, verdict: &Verdict) -> String {
+    format!("{} {}", headline(problem), effect(problem, verdict))
+}
+
+/// The cause in a few words.
+pub fn headline(problem: &Problem) -> String {
+    let clause = match problem.cause {
+        Cause::Invalid(InvalidReason::Schedule) => "the schedule cannot be read",
+        Cause::Invalid(InvalidReason::TimeZone) => "the time zone is unknown",
+        Cause::Invalid(InvalidReason::NeverFires) => "the scheduled date never comes",
+        Cause::Stuck(reason) => stuck(reason),
+        Cause::Blocked => "an earlier run is still active",
+        Cause::Missed(reason) | Cause::Late(reason) => miss(reason),
+        Cause::Failing(reason) => failure(reason),
+        Cause::Stale(StaleReason::NeverSucceeded) => "it has never succeeded",
+        Cause::Stale(StaleReason::NoRecentSuccess) => "a success is overdue",
+    };
+    format!("{}{}.", clause[..1].to_uppercase(), &clause[1..])
+}
+
 /// Lengths of time count up to the watermark, like the verdict itself.
-pub fn sentence(problem: &Problem, verdict: &Verdict) -> String {
+pub fn effect(problem: &Problem, verdict: &Verdict) -> String {
     let age = brief(verdict.as_of - problem.since);
     let job = super::printable(problem.job.as_deref().unwrap_or_default());
     match problem.cause {
-        Cause::Invalid(InvalidReason::Schedule) => {
-            "Nothing runs: the controller cannot read the schedule.".into()
-        }
-        Cause::Invalid(InvalidReason::TimeZone) => "Nothing runs: the time zone is unknown.".into(),
-        Cause::Invalid(InvalidReason::NeverFires) => {
-            "Nothing runs: the schedule names a date that never comes.".into()
-        }
-        Cause::Stuck(reason) => format!("{}. Job {job} has not finished in {age}.", stuck(reason)),
-        Cause::Blocked => {
-            format!(
-                "No run could start for {age}: Job {job} is still active, and the policy is Forbid."
-            )
-        }
-        Cause::Missed(reason) => match verdict.missed_schedules {
-            ..=1 => format!("The run of {age} ago never started: {}.", miss(reason)),
-            count => format!(
-                "{count} runs in the last {age} never started: {}.",
-                miss(reason)
-            ),
+        Cause::Invalid(_) => "No run will ever start.".into(),
+        Cause::Stuck(_) => format!("Job {job} has not finished in {age}."),
+        Cause::Blocked => format!("Under Forbid, Job {job} has let no run start for {age}."),
+        Cause::Missed(_) => match verdict.missed_schedules {
+            ..=1 => format!("The run of {age} ago never started."),
+            count => format!("{count} runs never started, the first {age} ago."),
         },
-        Cause::Late(reason) => format!("The run of {age} ago has yet to start: {}.", miss(reason)),
-        Cause::Failing(FailReason::Unknown) if problem.job.is_none() => {
-            format!("The run of {age} ago left no success, and its Job was cleaned away.")
+        Cause::Late(_) => format!("The run of {age} ago has yet to start."),
+        Cause::Failing(_) if problem.job.is_none() => {
+            format!("The run of {age} ago left no success, and its Job is gone.")
         }
-        Cause::Failing(reason) => match verdict.consecutive_failures {
-            ..=1 => format!("The last run failed {age} ago: {}.", failure(reason)),
-            count => format!(
-                "{count} runs in a row failed, the last {age} ago: {}.",
-                failure(reason)
-            ),
+        Cause::Failing(_) => match verdict.consecutive_failures {
+            ..=1 => format!("A run failed {age} ago, and none has succeeded since."),
+            count => format!("{count} runs in a row failed, the last {age} ago."),
         },
-        Cause::Stale(StaleReason::NeverSucceeded) => {
-            format!("It has never succeeded, and a success was due {age} ago.")
-        }
-        Cause::Stale(StaleReason::NoRecentSuccess) => {
-            let last = brief(verdict.as_of - verdict.last_success.unwrap_or(problem.since));
-            format!("No run has succeeded for {last}, and one was due to {age} ago.")
-        }
+        Cause::Stale(_) => format!("The deadline for a success passed {age} ago."),
     }
 }
 
@@ -72,15 +71,15 @@ pub fn all_well(verdict: &Verdict) -> &'static str {
 
 fn stuck(reason: StuckReason) -> &'static str {
     match reason {
-        StuckReason::ImagePull => "The image cannot be pulled",
-        StuckReason::ConfigError => "A container cannot be set up",
-        StuckReason::Unschedulable => "No node can take the Pod",
-        StuckReason::CrashLoop => "A container keeps crashing",
-        StuckReason::PodCreateFailed => "The API server refuses the Pod",
-        StuckReason::JobSuspended => "The Job is held suspended",
-        StuckReason::Pending => "No Pod is running",
-        StuckReason::SidecarRunning => "One container has ended but another keeps running",
-        StuckReason::Overrunning => "The run is taking too long",
+        StuckReason::ImagePull => "the image cannot be pulled",
+        StuckReason::ConfigError => "a container cannot be set up",
+        StuckReason::Unschedulable => "no node can take the Pod",
+        StuckReason::CrashLoop => "a container keeps crashing",
+        StuckReason::PodCreateFailed => "the API server refuses the Pod",
+        StuckReason::JobSuspended => "the Job is held suspended",
+        StuckReason::Pending => "no Pod is running",
+        StuckReason::SidecarRunning => "a container outlives the others",
+        StuckReason::Overrunning => "the run is taking too long",
     }
 }
 
@@ -95,12 +94,12 @@ pub(super) fn miss(reason: MissReason) -> &'static str {
 
 pub(super) fn failure(reason: FailReason) -> &'static str {
     match reason {
-        FailReason::OomKilled => "it ran out of memory",
-        FailReason::Evicted => "its Pod was evicted",
-        FailReason::DeadlineExceeded => "it ran past activeDeadlineSeconds",
+        FailReason::OomKilled => "a container ran out of memory",
+        FailReason::Evicted => "the Pod was evicted",
+        FailReason::DeadlineExceeded => "the run outlasted activeDeadlineSeconds",
         FailReason::BackoffLimitExceeded => "every attempt ended in an error",
-        FailReason::PodFailurePolicy => "its Pod failure policy ended it",
-        FailReason::FailedIndexes => "some of its indexes failed",
+        FailReason::PodFailurePolicy => "the Pod failure policy ended the run",
+        FailReason::FailedIndexes => "some indexes failed",
         FailReason::Unknown => "the cause is not on record",
     }
 }

@@ -4,10 +4,12 @@ mod harness;
 
 mod bad_input;
 mod chart;
+mod commands;
 mod deploy;
 mod false_alarms;
 mod faults;
 mod output;
+mod page;
 mod problems;
 mod rules;
 mod scope;

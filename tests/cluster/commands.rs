@@ -1,0 +1,374 @@
+//! `status`, `explain` and the kubectl plugin against the real control plane.
+
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::harness::{
+    EXPORTER, Exporter, Namespace, Plane, Play, Process, cronjob, eventually, has_condition, now,
+    rfc3339, wait_for,
+};
+
+const HOSTILE: &str = "\u{1b}]0;title\u{7}\u{1b}[2J\u{9b}31m\u{202e}\r\nforged";
+const CONTROLS: [char; 5] = ['\u{1b}', '\u{7}', '\u{9b}', '\u{202e}', '\r'];
+
+#[derive(Debug)]
+struct Ran {
+    code: i32,
+    out: String,
+    err: String,
+}
+
+impl Ran {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            code: output.status.code().unwrap(),
+            out,
+            err,
+        }
+    }
+
+    /// Requires the exit code, and each of `texts` somewhere in the output.
+    #[track_caller]
+    fn expect(self, code: i32, texts: &[&str]) -> Self {
+        let all = format!("{}{}", self.out, self.err);
+        assert_eq!(self.code, code, "{all}");
+        for text in texts {
+            assert!(all.contains(text), "no {text:?} in:\n{all}");
+        }
+        assert!(
+            !all.contains(CONTROLS) && !all.contains("\nforged"),
+            "{all:?}"
+        );
+        self
+    }
+
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+}
+
+fn run(kubeconfig: &Path, line: &str) -> Ran {
+    Ran::of(Exporter::command(kubeconfig).args(line.split(' ')))
+}
+
+/// A program that finds the built binaries and kubectl on its PATH.
+fn with_path(program: &str, kubeconfig: &Path) -> Command {
+    let built = Path::new(EXPORTER).parent().unwrap().display();
+    let mut command = Command::new(program);
+    command
+        .env_clear()
+        .env("KUBECONFIG", kubeconfig)
+        .env("TERM", "xterm");
+    command.env("KUBECACHEDIR", kubeconfig.with_file_name("cache"));
+    command.env(
+        "PATH",
+        format!("{built}:{}", std::env::var("PATH").unwrap()),
+    );
+    command
+}
+
+fn on_terminal(kubeconfig: &Path, line: &str) -> Command {
+    let mut command = with_path("script", kubeconfig);
+    command.args(["--quiet", "--return", "--command", line, "/dev/null"]);
+    command
+}
+
+/// Holds `fine`, `never` and `paused`, whose verdicts do not depend on the time.
+fn steady(name: &str) -> Namespace {
+    let namespace = Plane::shared().namespace(name);
+    let odd_schedule = format!("*-\u{1b}[2J\u{9b}\u{202e}{} * * * *", "W".repeat(999));
+    let mut fine = cronjob(
+        "fine",
+        &[Play::Succeed(0)],
+        json!({"schedule": "@every 1000h"}),
+    );
+    fine["metadata"]["labels"] = json!({"team": "a"});
+    fine["metadata"]["annotations"] = json!({"cronjob-exporter/grace": HOSTILE});
+    namespace.create(&fine);
+    namespace.create(&cronjob("never", &[], json!({"schedule": "0 0 30 2 *"})));
+    namespace.create(&cronjob(
+        "paused",
+        &[],
+        json!({"schedule": odd_schedule, "suspend": true}),
+    ));
+    eventually("the API server's cache has them", 30, || {
+        run(&namespace.kubeconfig, &format!("status -n {name}"))
+            .out
+            .contains("paused")
+    });
+    namespace
+}
+
+#[test]
+fn status_and_explain_give_the_exporters_verdicts_with_evidence() {
+    let namespace = Plane::shared().namespace("commands-causes");
+    let forbid = json!({"concurrencyPolicy": "Forbid"});
+    namespace.create(&cronjob("bad-image", &[Play::ImagePullBackOff], forbid));
+    namespace.create(&cronjob("hungry", &[Play::OomKilled(1)], json!({})));
+    namespace.create(&cronjob(
+        "fine",
+        &[Play::Succeed(1)],
+        json!({"successfulJobsHistoryLimit": 0}),
+    ));
+    let exporter = namespace.exporter(&["--grace=15s", "--pod-start-grace=15s"]);
+    let flags = "-n commands-causes --grace=15s --pod-start-grace=15s --context=test";
+    let command = |line: &str| run(&namespace.kubeconfig, &format!("{flags} {line}"));
+    let blocked = [
+        "blocked/job_already_active",
+        "missed/job_already_active",
+        "stuck/image_pull",
+    ];
+    let scrape = exporter.scrape_when("a tick is missed", 260, |scrape| {
+        scrape.problems("bad-image") == blocked
+    });
+    assert_eq!(scrape.problems("hungry"), ["failing/oom_killed"]);
+
+    let items = command("status -o json").expect(1, &[]).json()["items"].take();
+    assert_eq!(items.as_array().unwrap().len(), 3);
+    for item in items.as_array().unwrap() {
+        let label = |problem: &Value| {
+            format!("{}/{}", problem["problem"], problem["reason"]).replace('"', "")
+        };
+        let mut problems: Vec<String> = item["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(label)
+            .collect();
+        problems.sort();
+        assert_eq!(
+            problems,
+            scrape.problems(item["name"].as_str().unwrap()),
+            "{item}"
+        );
+    }
+
+    let job = namespace.jobs_of("bad-image")[0]["metadata"]["name"].take();
+    let job = job.as_str().unwrap();
+    namespace.create(&json!({
+        "kind": "Event",
+        "metadata": {"name": "hostile"},
+        "involvedObject": {"apiVersion": "batch/v1", "kind": "Job", "name": job, "namespace": namespace.name},
+        "type": "Warning",
+        "reason": "Odd\u{1b}[2J",
+        "message": format!("before{HOSTILE}"),
+        "lastTimestamp": rfc3339(now()),
+    }));
+    let delete = format!("kubectl -n commands-causes --context=test delete job {job}");
+    let evidence = [
+        "Back-off pulling image",
+        "JobAlreadyActive",
+        "forged",
+        "missed",
+        &delete,
+    ];
+    command("explain bad-image").expect(1, &evidence);
+    let story = command("explain bad-image -o json").expect(1, &[]).json();
+    let mut messages = story["evidence"].as_array().unwrap().iter();
+    assert!(messages.any(|told| told["message"] == format!("before{HOSTILE}")));
+    let history = &story["history"];
+    assert_eq!(
+        (&history[0]["job"], &history[1]["fate"]),
+        (&json!(job), &json!("missed"))
+    );
+    command("explain hungry").expect(
+        1,
+        &["OOMKilled", "exited with code 137", "BackoffLimitExceeded"],
+    );
+    wait_for("the run's Job is cleaned away", 90, || {
+        let fine = command("explain fine").expect(0, &["keeps 0 succeeded"]);
+        fine.out
+            .contains("it started, but its Job is gone")
+            .then_some(())
+    });
+
+    let reference = std::fs::read_to_string("docs/page-and-commands.md").unwrap();
+    for object in [
+        &story,
+        &story["problems"][0],
+        &history[0],
+        &story["evidence"][0],
+    ] {
+        for field in object.as_object().unwrap().keys() {
+            assert!(
+                reference.contains(&format!("`{field}`")),
+                "{field} is not documented"
+            );
+        }
+    }
+
+    // The printed commands work as they stand. Only a kubelet could give a log.
+    namespace.patch("cronjobs", "hungry", &json!({"spec": {"jobTemplate": cronjob("", &[Play::Succeed(0)], json!({}))["spec"]["jobTemplate"]}}));
+    let mut lines = story["commands"].as_array().unwrap().clone();
+    lines.extend(
+        command("explain hungry -o json").json()["commands"]
+            .as_array()
+            .unwrap()
+            .clone(),
+    );
+    for line in lines
+        .iter()
+        .map(|line| line.as_str().unwrap())
+        .filter(|line| !line.contains(" logs "))
+    {
+        let ran = Ran::of(with_path("sh", &namespace.kubeconfig).args(["-c", line]));
+        assert_eq!(ran.code, 0, "{line}: {ran:?}");
+    }
+    eventually("a success mends it", 120, || {
+        namespace
+            .jobs_of("hungry")
+            .iter()
+            .any(|job| has_condition(job, "Complete"))
+            && command("explain hungry").code == 0
+    });
+}
+
+#[test]
+fn status_is_a_table_in_kubectls_manner() {
+    let namespace = steady("commands-table");
+    let status = |flags: &str| run(&namespace.kubeconfig, &format!("status {flags}"));
+    let table = status("-n commands-table")
+        .expect(1, &["cronjob-exporter explain never -n commands-table"]);
+    let words = |line: &str| {
+        line.split_whitespace()
+            .take(3)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    assert_eq!(
+        table.out.lines().map(words).collect::<Vec<_>>(),
+        [
+            "NAME STATUS REASON",
+            "never invalid never_fires",
+            "fine healthy <none>",
+            "paused suspended <none>"
+        ]
+    );
+    assert!(
+        table.out.lines().all(|line| line.chars().count() < 120),
+        "{}",
+        table.out
+    );
+    status("-n commands-table -owide").expect(1, &["MESSAGE", "The scheduled date never comes."]);
+    status("-A").expect(1, &["NAMESPACE", "commands-table"]);
+    assert_eq!(
+        status("-n commands-table -l team=a")
+            .expect(0, &["fine"])
+            .out
+            .lines()
+            .count(),
+        2
+    );
+    status("-n commands-table -l a=b&watch=true").expect(2, &["cannot select by -l"]);
+    assert_eq!(
+        status("-n nowhere")
+            .expect(0, &["No resources found in nowhere namespace."])
+            .out,
+        ""
+    );
+    assert_eq!(
+        status("-n nowhere -o json").expect(0, &[]).json(),
+        json!({"items": []})
+    );
+    status("-n ../secrets").expect(2, &["is not a namespace"]);
+    status("--context=other").expect(2, &["--context (test)"]);
+}
+
+#[test]
+fn explain_reads_names_as_people_type_them() {
+    let namespace = steady("commands-names");
+    let explain = |line: &str| run(&namespace.kubeconfig, &format!("explain {line}"));
+    for line in [
+        "Never -n Commands-Names",
+        "cronjob.batch/never -ncommands-names",
+        "commands-names/never",
+    ] {
+        explain(line).expect(1, &["invalid (never_fires)", "edit cronjob never"]);
+    }
+    explain("paused -n commands-names").expect(0, &["suspended", "patch cronjob paused"]);
+    explain("fine -n commands-names").expect(0, &["annotation is unknown or cannot be read"]);
+    explain("fine-29981550 -n commands-names").expect(2, &["not found", "Did you mean fine?"]);
+    explain(&format!("{HOSTILE} -n commands-names"))
+        .expect(2, &["not found in namespace commands-names"]);
+    explain("fine").expect(2, &["\"fine\" not found in namespace default"]);
+    explain("fine -n nowhere").expect(2, &["namespaces \"nowhere\" not found"]);
+    explain("commands-names/fine -n other").expect(2, &["another namespace"]);
+}
+
+#[test]
+fn the_plugin_works_with_an_exec_credential_and_a_narrow_role() {
+    let plane = Plane::shared();
+    let namespace = steady("commands-plugin");
+    let version = "client.authentication.k8s.io/v1";
+    let token = namespace.reader("viewer", &["cronjobs", "jobs"]);
+    let credential =
+        json!({"apiVersion": version, "kind": "ExecCredential", "status": {"token": token}});
+    let exec = json!({"apiVersion": version, "command": "echo", "args": [credential.to_string()], "interactiveMode": "Never"});
+    let kubeconfig = plane.kubeconfig_for(&plane.api.url, &json!({"exec": exec}));
+    let plugin = |line: &str| {
+        Ran::of(
+            with_path("kubectl", &kubeconfig)
+                .arg("cronjob-health")
+                .args(line.split_whitespace()),
+        )
+    };
+
+    eventually("the Role is in force", 30, || {
+        plugin("status -n commands-plugin").code == 1
+    });
+    plugin("-n commands-plugin status").expect(1, &["kubectl cronjob-health explain never"]);
+    let explained = plugin("explain never -n commands-plugin")
+        .expect(1, &["never_fires", "cannot read events or pods"]);
+    assert_eq!(explained.err.lines().count(), 1, "{}", explained.err);
+    let refused = plugin("status -A").expect(2, &["403", "choose a namespace with -n"]);
+    assert!(refused.out.is_empty() && !refused.err.contains(&token));
+    plugin("").expect(2, &["Usage: kubectl cronjob-health"]);
+}
+
+#[test]
+fn only_a_terminal_gets_colour_and_a_closed_pipe_is_no_error() {
+    let namespace = steady("commands-terminal");
+    let line = "cronjob-exporter status -n commands-terminal";
+    let coloured = Ran::of(&mut on_terminal(&namespace.kubeconfig, line));
+    assert!(coloured.out.contains("\u{1b}[32mhealthy"), "{coloured:?}");
+    let plain = Ran::of(on_terminal(&namespace.kubeconfig, line).env("NO_COLOR", "1"));
+    assert!(
+        plain.out.contains("healthy") && !plain.out.contains('\u{1b}'),
+        "{plain:?}"
+    );
+
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let mut command = Exporter::command(&namespace.kubeconfig);
+    command
+        .args(line.split(' ').skip(1))
+        .stderr(writer.try_clone().unwrap())
+        .stdout(writer);
+    assert_eq!(command.status().unwrap().code(), Some(1));
+}
+
+#[test]
+fn a_slow_list_shows_progress_on_a_terminal() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}", silent.local_addr().unwrap());
+    let kubeconfig = Plane::shared().kubeconfig_for(&url, &json!({"token": "none"}));
+    let mut process = Process::spawn(&mut on_terminal(&kubeconfig, "cronjob-exporter status"));
+    eventually("progress shows", 30, || {
+        process.log().contains("\rReading the cluster: 0 objects")
+    });
+    drop(silent);
+    assert_eq!(process.wait_for_exit().code(), Some(2));
+    assert!(
+        process
+            .log()
+            .contains(" \rerror: cannot reach the API server"),
+        "{:?}",
+        process.log()
+    );
+}
