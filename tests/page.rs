@@ -1,6 +1,6 @@
 //! The page, rendered in this process from the demo and from fleets made here.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use cronjob_exporter::Timestamp;
 use cronjob_exporter::clock::Clock;
@@ -15,7 +15,7 @@ fn unready() -> Exporter {
     Exporter::new(Fleet::new(Settings::default(), 1), Arc::default(), true)
 }
 
-fn demo() -> Exporter {
+static DEMO: LazyLock<Exporter> = LazyLock::new(|| {
     let mut exporter = unready();
     Demo::new(
         exporter.fleet.get_mut(),
@@ -25,7 +25,7 @@ fn demo() -> Exporter {
     );
     exporter.demo = true;
     exporter
-}
+});
 
 /// Has listed `cronjobs`, and nothing else, `age` seconds ago.
 fn listing(cronjobs: impl IntoIterator<Item = CronJob>, age: Timestamp) -> Exporter {
@@ -80,9 +80,8 @@ fn names(exporter: &Exporter, query: &str) -> Vec<String> {
 
 #[test]
 fn the_fleet_shows_the_verdicts_of_the_metrics_worst_first() {
-    let exporter = demo();
-    let verdicts = exporter.snapshot().verdicts;
-    let page = html(&exporter, "");
+    let verdicts = DEMO.snapshot().verdicts;
+    let page = html(&DEMO, "");
     let rows = between(page.split_once("<tbody>").unwrap().1, "<tr", "</tr>");
     assert_eq!(rows.len(), verdicts.len());
     let mut ranks = Vec::new();
@@ -114,7 +113,6 @@ fn the_fleet_shows_the_verdicts_of_the_metrics_worst_first() {
 
 #[test]
 fn filters_combine_and_read_as_people_type_them() {
-    let exporter = demo();
     for (query, expected) in [
         ("q=+Stock+", &["stock-sync"][..]),
         ("q=shop%2Fcart", &["cart-cleanup"]),
@@ -132,14 +130,13 @@ fn filters_combine_and_read_as_people_type_them() {
         ("namespace=bill", &[]),
         ("problem=nonsense&page=-1&q=%ff", &[]),
     ] {
-        assert_eq!(names(&exporter, query), expected, "{query}");
+        assert_eq!(names(&DEMO, query), expected, "{query}");
     }
 }
 
 #[test]
 fn a_cronjob_has_its_causes_risks_and_timeline() {
-    let exporter = demo();
-    let page = html(&exporter, "namespace=shop&cronjob=stock-sync");
+    let page = html(&DEMO, "namespace=shop&cronjob=stock-sync");
     assert_eq!(
         between(&page, "class=\"state ", "\""),
         ["stuck", "blocked", "missed", "stale"]
@@ -151,28 +148,26 @@ fn a_cronjob_has_its_causes_risks_and_timeline() {
     outcomes.dedup();
     assert_eq!(outcomes[..3], ["missed", "stuck", "succeeded"]);
 
-    let page = html(&exporter, "namespace=platform&cronjob=postgres-backup");
+    let page = html(&DEMO, "namespace=platform&cronjob=postgres-backup");
     let next = between(&page, "Next ticks", "</section>")[0];
     assert!(next.contains("in Europe/Berlin"));
     assert_eq!(next.matches(" 02:30</dd>").count(), 5, "{next}");
     assert_eq!(
-        exporter
-            .page("/", "namespace=shop&cronjob=gone")
+        DEMO.page("/", "namespace=shop&cronjob=gone")
             .unwrap()
             .status,
         404
     );
-    assert!(exporter.page("/elsewhere", "").is_none());
+    assert!(DEMO.page("/elsewhere", "").is_none());
 }
 
 #[test]
 fn every_link_is_relative_and_leads_to_a_page() {
-    let exporter = demo();
-    let pages = html(&exporter, "") + &html(&exporter, "namespace=shop&cronjob=stock-sync");
+    let pages = html(&DEMO, "") + &html(&DEMO, "namespace=shop&cronjob=stock-sync");
     assert!(!pages.contains("<script") && !pages.contains("src=") && !pages.contains("url("));
     for link in between(&pages, "href=\"", "\"") {
         match link.strip_prefix('?') {
-            Some(query) => _ = html(&exporter, &query.replace("&#38;", "&")),
+            Some(query) => _ = html(&DEMO, &query.replace("&#38;", "&")),
             None => assert!(["metrics", "data:,"].contains(&link), "{link}"),
         }
     }

@@ -219,13 +219,11 @@ fn write_ticks(screen: &mut Screen, story: &Story, shown: usize) {
         .map(|ttl| format!(" for {}", brief(ttl)))
         .unwrap_or_default();
     let (successes, failures) = (cronjob.successes_kept, cronjob.failures_kept);
-    let gaps = if ticks.is_empty() {
-        "No tick is on record"
-    } else {
-        "Nothing older is on record"
-    };
+    if ticks.is_empty() {
+        screen.line(2, plain("None is on record."));
+    }
     let limits = format!(
-        "{gaps}: the cluster keeps {successes} succeeded and {failures} failed Jobs{ttl}, and Events for about an hour."
+        "The cluster keeps only {successes} succeeded and {failures} failed Jobs{ttl}, and Events for about an hour."
     );
     screen.line(2, (QUIET, limits));
 }

@@ -2,7 +2,7 @@
 
 use super::Session;
 use super::screen::quoted;
-use crate::verdict::{Cause, MissReason, StuckReason, Verdict};
+use crate::verdict::{Cause, FailReason, MissReason, StuckReason, Verdict};
 
 #[derive(PartialEq)]
 pub struct Step {
@@ -42,7 +42,9 @@ pub fn next_steps(session: &Session, verdict: &Verdict) -> Vec<Step> {
         match problem.cause {
             Cause::Invalid(_) => changes.push(step("Correct it", format!("edit cronjob {name}"))),
             Cause::Stuck(StuckReason::PodCreateFailed) => reads.push(quotas()),
-            Cause::Stuck(StuckReason::JobSuspended) => {
+            // Neither has a Pod: a deadline deletes them.
+            Cause::Stuck(StuckReason::JobSuspended)
+            | Cause::Failing(FailReason::DeadlineExceeded) => {
                 reads.extend(of_job("See the Job", "describe job ", ""))
             }
             Cause::Stuck(StuckReason::CrashLoop) => reads.extend(log(" --previous")),
@@ -72,11 +74,7 @@ pub fn next_steps(session: &Session, verdict: &Verdict) -> Vec<Step> {
             // Forbid does not hold a manual run back, and a late tick may still start.
             Cause::Missed(_) | Cause::Failing(_) | Cause::Stale(_) if verdict.active_jobs == 0 => {
                 // A CronJob's name leaves room for eleven more characters in a Job's.
-                let manual = quoted(&format!(
-                    "{}-m{:09}",
-                    id.name,
-                    verdict.as_of % 1_000_000_000
-                ));
+                let manual = quoted(&format!("{}-rerun{}", id.name, verdict.as_of % 100_000));
                 changes.push(step(
                     "Once the cause is mended, run it now",
                     format!("create job {manual} --from=cronjob/{name}"),

@@ -182,7 +182,7 @@ fn status_and_explain_give_the_exporters_verdicts_with_evidence() {
         &["OOMKilled", "exited with code 137", "BackoffLimitExceeded"],
     );
     wait_for("the run's Job is cleaned away", 90, || {
-        let fine = command("explain fine").expect(0, &["keeps 0 succeeded"]);
+        let fine = command("explain fine").expect(0, &["keeps only 0 succeeded"]);
         fine.out
             .contains("it started, but its Job is gone")
             .then_some(())
