@@ -6,7 +6,7 @@ mod scope;
 
 use crate::facts::{Id, Object, Resource};
 use crate::health::{Judge, Settings};
-use crate::ledger::zone::Votes;
+use crate::ledger::zone::Ranking;
 use crate::{Seconds, Timestamp};
 use scope::Scope;
 
@@ -44,6 +44,8 @@ impl Delays {
 pub struct Fleet {
     settings: Settings,
     scopes: Vec<Scope>,
+    /// `None` while the controller's zone is given, or nothing tells of it.
+    zones: Option<Ranking>,
     delays: Delays,
 }
 
@@ -56,6 +58,7 @@ impl Fleet {
         Self {
             settings,
             scopes,
+            zones: None,
             delays: Delays::default(),
         }
     }
@@ -64,14 +67,10 @@ impl Fleet {
         let may_move = !matches!(update, Update::Changed(_) | Update::Deleted(_));
         self.scopes[scope].apply(update, now, &self.settings);
         if may_move && self.scopes[scope].move_watermark(now, &self.settings) {
-            let zones = self.settings.controller_zone.is_none().then(|| {
-                let mut votes = Votes::default();
-                self.scopes
-                    .iter()
-                    .for_each(|scope| votes.merge(&scope.votes));
-                votes.ranking()
-            });
-            self.scopes[scope].settle(zones.as_ref(), &mut self.delays, now, &self.settings);
+            if self.scopes[scope].recount_votes() && self.settings.controller_zone.is_none() {
+                self.zones = Some(Ranking::of(self.scopes.iter().map(|scope| &scope.votes)));
+            }
+            self.scopes[scope].settle(self.zones.as_ref(), &mut self.delays, now, &self.settings);
         }
     }
 

@@ -13,6 +13,8 @@ use crate::{Seconds, Timestamp};
 const REBIRTH_WINDOW: Seconds = 3600;
 /// How long a deleted Job waits for its Pods' last word, and a Pod or an Event for its owner.
 const STRAGGLER_WAIT: Seconds = 60;
+/// A status dated further ahead is not believed: it would silence every problem until then.
+const MOST_SKEW: Seconds = 3600;
 
 #[derive(Default)]
 pub struct Record {
@@ -38,7 +40,12 @@ impl Records {
             Object::CronJob(cronjob) if cronjob.terminating => {
                 self.delete(Object::CronJob(cronjob), moment)
             }
-            Object::CronJob(cronjob) => self.change_cronjob(Arc::from(cronjob), listed, moment),
+            Object::CronJob(mut cronjob) => {
+                for time in [&mut cronjob.last_schedule, &mut cronjob.last_success] {
+                    time.take_if(|&mut at| at > moment.now + MOST_SKEW);
+                }
+                self.change_cronjob(Arc::from(cronjob), listed, moment)
+            }
             Object::Job(Some(owner), job) => {
                 let uid = job.uid;
                 self.store_job(owner, job, moment.now);

@@ -108,10 +108,14 @@ impl Scope {
         } else {
             return false;
         }
+        true
+    }
+
+    /// Returns whether they changed.
+    pub fn recount_votes(&mut self) -> bool {
         let mut votes = Votes::default();
         self.ledgers().for_each(|ledger| votes.add(ledger));
-        self.votes = votes;
-        true
+        std::mem::replace(&mut self.votes, votes) != self.votes
     }
 
     pub fn settle(

@@ -84,9 +84,14 @@ impl Judge<'_> {
         }
     }
 
-    /// Recent ticks and manual runs, oldest first, the due ticks among them.
+    /// Recent ticks that have their fate, and manual runs, oldest first.
+    pub fn settled(&self) -> &[Entry] {
+        self.ledger.history.entries()
+    }
+
+    /// The settled entries and the due ticks, oldest first.
     pub fn history(&self) -> Vec<Entry> {
-        let mut entries = self.ledger.history.entries().to_vec();
+        let mut entries = self.settled().to_vec();
         let shown =
             |due: &&Due| due.suspended || self.ledger.miss_reason(due, self.observed).is_some();
         entries.extend(self.ledger.chain.due.iter().filter(shown).map(|due| {

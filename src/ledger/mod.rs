@@ -101,6 +101,9 @@ impl Ledger {
             run.booked = observed::Booked::default();
         }
         ledger.book_runs(observed, Some(counting_since));
+        for tick in Vec::from_iter(ledger.history.starts().map(|start| start.at)) {
+            ledger.learn_zone(tick);
+        }
         ledger.book_status(Some(counting_since), moment);
         ledger.chain.move_to(ledger.start_of_record());
         ledger

@@ -241,7 +241,10 @@ impl Ledger {
     /// Accounts for the runs that ended, and were cleaned away, before a list.
     fn book_unseen_runs(&mut self, observed: &Observed, listed: Timestamp) {
         let cronjob = &self.cronjob;
-        let may_erase_failures = cronjob.ttl.is_some() || cronjob.failures_kept == 0;
+        // Manual runs take up history slots too.
+        let failed_by_hand = |run: &&Run| run.job.tick.is_none() && run.fail_reason().is_some();
+        let may_erase_failures = cronjob.ttl.is_some()
+            || observed.runs().filter(failed_by_hand).count() >= cronjob.failures_kept as usize;
         let starts = self.history.entries_mut().iter_mut();
         let mut starts = starts
             .filter(|entry| entry.fate == Fate::Started && entry.at <= listed)
@@ -258,8 +261,10 @@ impl Ledger {
                 }
                 None => entry.result == Some(RunResult::Lost) && entry.time(entry.ended).is_none(),
             };
-            let unexplained =
-                self.outcomes.last_success < Some(entry.at) && entry.fail_reason.is_none();
+            // A Job that went with a deleted CronJob need not have ended at all.
+            let unexplained = self.outcomes.last_success < Some(entry.at)
+                && entry.fail_reason.is_none()
+                && entry.at > cronjob.created;
             if vanished && may_erase_failures && unexplained && starts.peek().is_none() {
                 entry.fail_reason = Some(FailReason::Unknown);
                 self.outcomes

@@ -58,7 +58,7 @@ impl Ledger {
 
     fn settle(&mut self, due: &Due, observed: &Observed) {
         let closes = due.closes(self.cronjob.effective_deadline());
-        let counted = u32::from(closes > self.counting_since);
+        let counted = u32::from(closes > self.counting_since && !due.doubtful);
         let fate = if due.suspended {
             self.counters.suspended += counted;
             Fate::Suspended

@@ -8,9 +8,6 @@ use crate::facts::CronJob;
 use crate::verdict::Fate;
 use crate::{Seconds, Timestamp};
 
-/// A success dated further ahead than this is not believed: it would silence `stale` until then.
-const MOST_SKEW: Seconds = 3600;
-
 /// At first sight: since when the schedule, zone and suspend are known to have held.
 pub fn held_since(cronjob: &CronJob, now: Timestamp) -> Timestamp {
     if cronjob.generation <= 1 {
@@ -158,17 +155,15 @@ impl Ledger {
             && Some(tick) > self.chain.last_started
         {
             let counted = counting_since.is_none_or(|since| tick > since);
-            // A start that is seen to happen is newer than the last edit.
-            self.book_start(
-                tick,
-                counting_since.is_none().then_some(moment.now),
-                counted,
-            );
+            // A new start is taken to follow the last edit, unless it may have succeeded already.
+            let is_new = counting_since.is_none() && self.cronjob.last_success < Some(tick);
+            self.book_start(tick, is_new.then_some(moment.now), counted);
         }
-        self.zone.learn(&self.cronjob, &self.chain.schedule);
+        if let Some(tick) = self.cronjob.last_schedule {
+            self.learn_zone(tick);
+        }
         if let Some(success) = self.cronjob.last_success
             && Some(success) > self.outcomes.last_success
-            && success <= moment.now + MOST_SKEW
         {
             self.book_success(success);
         }

@@ -1,9 +1,10 @@
 //! Infers the controller's zone, which the API does not tell, from the ticks that it starts.
 //!
-//! A CronJob's own last start comes first. Where that leaves a choice, or there is none, the
-//! offset that fits the most CronJobs wins, so one odd status cannot shift the others.
+//! A CronJob's own starts come first. Where they leave a choice, or there are none, the offset
+//! that fits the most CronJobs wins, so one odd status cannot shift the others.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::{Ledger, Moment};
 use crate::facts::CronJob;
@@ -21,12 +22,14 @@ fn seconds(index: usize) -> i32 {
 }
 
 fn members(set: u128) -> impl Iterator<Item = usize> {
-    (0..OFFSETS).filter(move |index| set >> index & 1 == 1)
+    std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize)
 }
 
 #[derive(Debug, Default)]
 pub struct Inference {
-    /// The last start that tells something, and the set of offsets under which it is a tick.
+    /// The last start that tells something, and the set of offsets that fit it and those before.
     evidence: Option<(Timestamp, u128)>,
     /// Seconds east of UTC.
     offset: i32,
@@ -48,62 +51,38 @@ impl Inference {
         let zone = moment.controller_zone.unwrap_or(&inferred);
         Schedule::parse(&cronjob.schedule, cronjob.time_zone.as_deref(), zone)
     }
-
-    pub(super) fn learn(&mut self, cronjob: &CronJob, schedule: &Result<Schedule, ScheduleError>) {
-        let (Ok(schedule), Some(tick)) = (schedule, cronjob.last_schedule) else {
-            return;
-        };
-        let spec_held =
-            cronjob.generation <= 1 || cronjob.timing_written.is_some_and(|at| at < tick);
-        let is_new = self.evidence.is_none_or(|(known, _)| known != tick);
-        if is_new && spec_held && tick > cronjob.created && schedule.follows_controller_zone() {
-            let fitting =
-                (0..OFFSETS).filter(|&index| schedule.names_at_offset(tick, seconds(index)));
-            let set = fitting.fold(0, |set, index| set | 1 << index);
-            self.evidence = (set != 0).then_some((tick, set));
-            self.contradicted = set != 0 && !schedule.names(tick);
-        }
-    }
 }
 
-/// For each offset: how many CronJobs fit it, and the sum of their starts, so that the newer win a tie.
-#[derive(Clone)]
-pub struct Votes([(u32, i64); OFFSETS]);
-
-impl Default for Votes {
-    fn default() -> Self {
-        Self([(0, 0); OFFSETS])
-    }
-}
+/// For each set of offsets: how many CronJobs fit just those, and the newest of their starts.
+#[derive(Default, PartialEq)]
+pub struct Votes(BTreeMap<u128, (u32, Timestamp)>);
 
 impl Votes {
     pub fn add(&mut self, ledger: &Ledger) {
         if let Some((tick, set)) = ledger.zone.evidence.filter(|&(_, set)| set != ANY) {
-            members(set).for_each(|index| self.tally(index, (1, tick)));
+            let (count, newest) = self.0.entry(set).or_default();
+            (*count, *newest) = (*count + 1, tick.max(*newest));
         }
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        other
-            .0
-            .into_iter()
-            .enumerate()
-            .for_each(|(index, votes)| self.tally(index, votes));
-    }
-
-    fn tally(&mut self, index: usize, (count, starts): (u32, i64)) {
-        self.0[index] = (self.0[index].0 + count, self.0[index].1 + starts);
-    }
-
-    pub fn ranking(&self) -> Ranking {
-        let mut indices: [usize; OFFSETS] = std::array::from_fn(|index| index);
-        indices.sort_by_key(|&index| (Reverse(self.0[index]), index.abs_diff(UTC)));
-        Ranking(indices)
     }
 }
 
-/// The offsets, likeliest first.
+/// The offsets, likeliest first. UTC wins a tie, and then the newer start.
 pub struct Ranking([usize; OFFSETS]);
+
+impl Ranking {
+    pub fn of<'a>(votes: impl Iterator<Item = &'a Votes>) -> Self {
+        let mut tally: [_; OFFSETS] = std::array::from_fn(|index| (0, index == UTC, 0));
+        for (&set, &(count, start)) in votes.flat_map(|votes| &votes.0) {
+            for index in members(set) {
+                let (sum, _, newest) = &mut tally[index];
+                (*sum, *newest) = (*sum + count, start.max(*newest));
+            }
+        }
+        let mut indices: [usize; OFFSETS] = std::array::from_fn(|index| index);
+        indices.sort_by_key(|&index| (Reverse(tally[index]), index.abs_diff(UTC)));
+        Self(indices)
+    }
+}
 
 impl Ledger {
     fn follows_controller_zone(&self) -> bool {
@@ -118,6 +97,34 @@ impl Ledger {
             .schedule
             .as_ref()
             .is_ok_and(Schedule::is_hourly_alike)
+    }
+
+    pub(super) fn learn_zone(&mut self, tick: Timestamp) {
+        let cronjob = &self.cronjob;
+        let spec_held =
+            cronjob.generation <= 1 || cronjob.timing_written.is_some_and(|at| at < tick);
+        let (known, so_far) = self.zone.evidence.unwrap_or((cronjob.created, ANY));
+        if let Ok(schedule) = &self.chain.schedule
+            && tick != known
+            && tick > cronjob.created
+            && spec_held
+            && schedule.follows_controller_zone()
+        {
+            let fitting = |set: u128| {
+                let fits =
+                    members(set).filter(|&index| schedule.names_at_offset(tick, seconds(index)));
+                fits.fold(0, |set, index| set | 1 << index)
+            };
+            let after_clock_change = (so_far << 4 | so_far >> 4) & ANY;
+            let mut sets = [so_far, after_clock_change, ANY].into_iter().map(fitting);
+            let set = sets.find(|&set| set != 0);
+            self.zone.evidence = set.map(|set| (tick, set));
+            self.zone.contradicted = set.is_some() && !schedule.names(tick);
+            if set.is_some_and(|set| set & so_far == 0) {
+                // The ticks before this one were those of another offset.
+                self.held_since = self.held_since.max(tick - 1);
+            }
+        }
     }
 
     /// Reads the schedule under the likeliest offset that fits this CronJob.

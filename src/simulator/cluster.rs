@@ -183,7 +183,7 @@ impl Cluster {
         }
     }
 
-    pub(super) fn list(&self, resource: Resource) -> Vec<Object> {
+    pub fn list(&self, resource: Resource) -> Vec<Object> {
         let (cronjobs, jobs) = (self.cronjobs.values(), self.jobs.values());
         match resource {
             Resource::CronJobs => cronjobs.map(StoredCronJob::to_object).collect(),
