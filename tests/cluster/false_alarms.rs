@@ -67,14 +67,23 @@ fn suspended_ticks_are_not_missed_and_the_catch_up_is_not_late() {
     assert_eq!(scrape.of("sync", "cronjob_suspended"), Some(1));
     namespace.patch("cronjobs", "sync", &json!({"spec": {"suspend": false}}));
 
-    let scrape = quiet_until(&exporter, "the catch-up starts", |scrape| {
-        scrape.of("sync", "cronjob_schedules_started_total") >= Some(2)
+    let scrape = quiet_until(&exporter, "two runs follow", |scrape| {
+        scrape.value("cronjob_exporter_start_delay_seconds_count", &[]) == Some(3.0)
     });
     let jobs = namespace.jobs_of("sync");
-    let delay = scrape.labelled("sync", "cronjob_start_delay_seconds", ("stage", "job"));
-    assert!(delay.unwrap() <= created(&jobs[1]) - resume);
+    let start_lines = [tick_of(&jobs[0]), resume, tick_of(&jobs[2]).max(resume)];
+    let delays: i64 = jobs
+        .iter()
+        .zip(start_lines)
+        .map(|(job, line)| created(job) - line)
+        .sum();
+    assert!(
+        scrape
+            .value("cronjob_exporter_start_delay_seconds_sum", &[])
+            .unwrap()
+            <= delays as f64
+    );
     let passed_over = (tick_of(&jobs[1]) - tick_of(&jobs[0])) / 60 - 1;
-    let scrape = quiet_until_successes(&exporter, "sync", 3);
     assert_eq!(
         scrape.of("sync", "cronjob_schedules_suspended_total"),
         Some(passed_over)
@@ -108,11 +117,14 @@ fn a_past_tick_of_an_edited_schedule_is_not_late() {
         &json!({"metadata": {"labels": {"nudged": "yes"}}}),
     );
 
-    let scrape = quiet_until_successes(&exporter, "sync", 1);
+    let delay =
+        |scrape: &Scrape| scrape.labelled("sync", "cronjob_start_delay_seconds", ("stage", "job"));
+    let scrape = quiet_until(&exporter, "the run has a delay", |scrape| {
+        delay(scrape).is_some()
+    });
     let job = &namespace.jobs_of("sync")[0];
     assert_eq!(tick_of(job), tick);
-    let delay = scrape.labelled("sync", "cronjob_start_delay_seconds", ("stage", "job"));
-    assert!(delay.unwrap() <= created(job) - edit);
+    assert!(delay(&scrape) <= Some(created(job) - edit));
 }
 
 #[test]
