@@ -17,7 +17,7 @@ const WARNINGS: [&str; 6] = [
 ];
 
 #[track_caller]
-fn succeeds(command: &mut Command) {
+pub fn succeeds(command: &mut Command) {
     let output = command
         .output()
         .unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));

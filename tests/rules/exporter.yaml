@@ -18,6 +18,7 @@ tests:
                 Prometheus gets no metrics from cronjob-exporter.
                 Its CronJobs raise no alerts, and those that were firing resolve whether or not they are mended.
               runbook_url: alerts/runbooks/CronJobExporterDown.md
+      - {eval_time: 14m, alertname: CronJobExporterDown, exp_alerts: *down}
       - {eval_time: 15m, alertname: CronJobExporterDown}
 
   - name: a rollout with a gap is quiet, and so is one lost replica, under any job name
@@ -69,7 +70,7 @@ tests:
       - {eval_time: 14m, alertname: CronJobExporterBlind}
       - eval_time: 15m
         alertname: CronJobExporterBlind
-        exp_alerts:
+        exp_alerts: &blind
           - exp_labels: {cluster: eu, severity: critical}
             exp_annotations:
               summary: cronjob-exporter cannot see the cluster.
@@ -77,4 +78,5 @@ tests:
                 No replica of cronjob-exporter in cluster eu has a current view of cronjobs and jobs.
                 Verdicts are frozen, so new problems go unnoticed.
               runbook_url: alerts/runbooks/CronJobExporterBlind.md
+      - {eval_time: 24m, alertname: CronJobExporterBlind, exp_alerts: *blind}
       - {eval_time: 25m, alertname: CronJobExporterBlind}

@@ -11,7 +11,7 @@ tests:
       - {eval_time: 4m, alertname: CronJobInvalid}
       - eval_time: 5m
         alertname: CronJobInvalid
-        exp_alerts:
+        exp_alerts: &invalid
           - exp_labels: {namespace: shop, cronjob: a, problem: invalid, severity: warning}
             exp_annotations:
               summary: CronJob shop/a can never run.
@@ -19,6 +19,7 @@ tests:
                 Its schedule cannot fire (schedule). The schedule is "{{ \"x\" }}" in the zone "UTC".
                 Run: cronjob-exporter explain a -n shop
               runbook_url: alerts/runbooks/CronJobInvalid.md
+      - {eval_time: 14m, alertname: CronJobInvalid, exp_alerts: *invalid}
       - {eval_time: 15m, alertname: CronJobInvalid}
 
   - name: late

@@ -124,3 +124,15 @@ tests:
       - {series: 'cronjob_healthy{instance="two", namespace="shop", cronjob="a"}', values: 0x9 1x50}
     promql_expr_test:
       - {eval_time: 40m, expr: *minutes_firing, exp_samples: [{labels: '{cronjob="a", problem="stuck"}', value: 18}]}
+
+  - name: and so does its view of a label
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'cronjob_exporter_view_fresh{instance="one", resource="cronjobs"}', values: 0x30}
+      - {series: 'cronjob_info{instance="one", namespace="shop", cronjob="a", label_team="old"}', values: 1x30}
+      - {series: 'cronjob_exporter_view_fresh{instance="two", resource="cronjobs"}', values: 1x30}
+      - {series: 'cronjob_info{instance="two", namespace="shop", cronjob="a", label_team="pay"}', values: 1x30}
+      - {series: 'cronjob_problem{instance="two", namespace="shop", cronjob="a", problem="stuck", reason="pending"}', values: 1x30}
+    promql_expr_test:
+      - {eval_time: 30m, expr: *minutes_firing, exp_samples: [{labels: '{cronjob="a", problem="stuck", label_team="pay"}', value: 29}]}

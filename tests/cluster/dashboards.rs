@@ -1,0 +1,191 @@
+//! Every query of the dashboards, against a real Prometheus that scrapes the exporter's demo.
+
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::harness::{
+    EXPORTER, Exporter, Prometheus, Sample, Scrape, eventually, now, scratch_file, wait_for,
+};
+use crate::rules::succeeds;
+
+const FLEET: &str = include_str!("../../dashboards/fleet.json");
+const CRONJOB: &str = include_str!("../../dashboards/cronjob.json");
+
+/// Each query, with its panel.
+fn queries(dashboard: &str) -> Vec<(Value, String)> {
+    let dashboard: Value = serde_json::from_str(dashboard).unwrap();
+    let mut queries = Vec::new();
+    for panel in dashboard["panels"].as_array().unwrap() {
+        for target in panel["targets"].as_array().unwrap() {
+            queries.push((panel.clone(), target["expr"].as_str().unwrap().into()));
+        }
+    }
+    queries
+}
+
+/// What Grafana sends for these values of the variables.
+fn interpolate(query: &str, [cluster, namespace, cronjob]: [&str; 3]) -> String {
+    query
+        .replace("$cluster", cluster)
+        .replace("$namespace", namespace)
+        .replace("$cronjob", cronjob)
+        .replace("$__interval", "10s")
+}
+
+/// The cluster `one` has one replica and `two` has both. So has the cluster without a label.
+fn prometheus(replicas: &[Exporter; 2]) -> Prometheus {
+    let addresses = replicas.each_ref().map(|replica| &replica.address);
+    let config = json!({"scrape_configs": [{
+        "job_name": "any",
+        "scrape_interval": "2s",
+        "static_configs": [
+            {"targets": addresses[..1], "labels": {"cluster": "one"}},
+            {"targets": addresses, "labels": {"cluster": "two"}},
+            {"targets": addresses},
+        ],
+    }]});
+    let prometheus = Prometheus::start(&config.to_string());
+    eventually("every target has a history", 120, || {
+        prometheus.query("up offset 15s == 1").0.len() == 5
+    });
+    prometheus
+}
+
+/// The choices of a variable, which Grafana takes from the label values API.
+fn choices(prometheus: &Prometheus, query: &str) -> Vec<String> {
+    let arguments = query.strip_prefix("label_values(").unwrap();
+    let (selector, label) = arguments.trim_end_matches(')').rsplit_once(", ").unwrap();
+    let values = prometheus.api(&format!("label/{label}/values"), &[("match[]", selector)]);
+    serde_json::from_value(values).unwrap()
+}
+
+/// Whether the query has data. tests/grafana takes a table's columns from its first `by`, so that is checked too.
+fn has_data(prometheus: &Prometheus, panel: &Value, query: &str) -> bool {
+    if panel["targets"][0]["instant"] != true {
+        let (start, end) = ((now() - 10).to_string(), now().to_string());
+        let range = [
+            ("query", query),
+            ("start", &start),
+            ("end", &end),
+            ("step", "10"),
+        ];
+        return prometheus.api("query_range", &range)["result"][0].is_object();
+    }
+    let answer = prometheus.query(query).0;
+    if panel["type"] == "stat" {
+        assert!(answer.len() <= 1, "{query}");
+    } else {
+        let columns = query
+            .split("by (")
+            .nth(1)
+            .unwrap()
+            .split(')')
+            .next()
+            .unwrap();
+        for sample in &answer {
+            let mut expected: BTreeSet<&str> = columns.split(", ").collect();
+            expected.retain(|&label| !(label == "cluster" && sample.label(label).is_empty()));
+            let labels: BTreeSet<&str> = sample.labels.keys().map(String::as_str).collect();
+            assert_eq!(labels, expected, "{query}");
+        }
+    }
+    !answer.is_empty()
+}
+
+/// The rows and the total of an answer.
+fn size(answer: Scrape) -> (usize, f64) {
+    let total = answer.0.iter().map(|sample| sample.value).sum();
+    (answer.0.len(), total)
+}
+
+#[test]
+fn every_query_has_data_and_a_second_replica_changes_no_answer() {
+    let replicas = [(); 2].map(|()| Exporter::spawn(Command::new(EXPORTER).arg("--demo")));
+    replicas.iter().for_each(Exporter::wait_until_ready);
+    let prometheus = prometheus(&replicas);
+    let scrape = replicas[0].scrape();
+    let cronjobs = scrape.select("cronjob_info", &[]);
+    let place = |cluster, it: &Sample| {
+        [cluster, it.label("namespace"), it.label("cronjob")].map(String::from)
+    };
+
+    for dashboard in [FLEET, CRONJOB] {
+        // What a user can pick in a cluster: all of the fleet, or any one CronJob.
+        let picks = |cluster| -> Vec<[String; 3]> {
+            match dashboard {
+                FLEET => vec![[cluster, ".*", ""].map(String::from)],
+                _ => cronjobs.iter().map(|it| place(cluster, it)).collect(),
+            }
+        };
+        let fill = |query: &str, pick: &[String; 3]| {
+            interpolate(query, pick.each_ref().map(String::as_str))
+        };
+
+        for cluster in ["two", ""] {
+            let [_, namespace, cronjob] = &place(cluster, cronjobs[0]);
+            let parsed: Value = serde_json::from_str(dashboard).unwrap();
+            let variables = &parsed["templating"]["list"].as_array().unwrap()[1..];
+            for (variable, offered) in variables.iter().zip(["two", namespace, cronjob]) {
+                let query = interpolate(
+                    variable["query"].as_str().unwrap(),
+                    [cluster, namespace, ""],
+                );
+                assert!(
+                    choices(&prometheus, &query).contains(&offered.into()),
+                    "{query}"
+                );
+            }
+            for (panel, query) in queries(dashboard) {
+                let shows = |pick| has_data(&prometheus, &panel, &fill(&query, pick));
+                assert!(picks(cluster).iter().any(shows), "no data: {query}");
+            }
+        }
+
+        for (_, query) in queries(dashboard) {
+            for (one, two) in picks("one").iter().zip(&picks("two")) {
+                // The demo goes on, so two scrapes can differ for a moment, and clocks by a few seconds.
+                wait_for(
+                    &format!("replicas agree on {}", fill(&query, two)),
+                    90,
+                    || {
+                        let [one, two] =
+                            [one, two].map(|pick| size(prometheus.query(&fill(&query, pick))));
+                        (one.0 == two.0 && (one.1 - two.1).abs() <= one.1.abs() * 0.05)
+                            .then_some(())
+                    },
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_event_is_counted_once_though_replicas_see_it_in_different_steps() {
+    let mut tests = Vec::new();
+    for (_, query) in [FLEET, CRONJOB].into_iter().flat_map(queries) {
+        let Some((before, _)) = query.split_once("_total{") else {
+            continue;
+        };
+        let counter = before.rsplit('(').next().unwrap();
+        let series = |instance: &str, values: &str| {
+            let labels = format!(r#"instance="{instance}", namespace="shop", cronjob="a""#);
+            json!({"series": format!("{counter}_total{{{labels}}}"), "values": values})
+        };
+        let query = interpolate(&query, ["", "shop", "a"]);
+        let step = |end: &str, count: u32| json!({"expr": query, "eval_time": end, "exp_samples": [{"labels": "{}", "value": count}]});
+        tests.push(json!({
+            "interval": "5s",
+            // Three events that the younger replica sees a scrape later. Then the older one goes.
+            "input_series": [series("old", "7 7 10 10 10 stale"), series("young", "0 0 0 3 3 3 3")],
+            "promql_expr_test": [step("10s", 3), step("20s", 0), step("30s", 0)],
+        }));
+    }
+    assert!(!tests.is_empty());
+    let file = scratch_file(
+        "counts.yaml",
+        json!({"evaluation_interval": "5s", "tests": tests}).to_string(),
+    );
+    succeeds(Command::new("promtool").args(["test", "rules"]).arg(file));
+}
