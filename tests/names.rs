@@ -129,7 +129,16 @@ fn every_alert_has_a_runbook_and_every_runbook_an_alert() {
             field("/labels/severity"),
             field("/for")
         );
-        assert!(read("docs/alerts.md").contains(&row), "no row with {row}");
+        let kept = format!(
+            "| {} |",
+            rule["keep_firing_for"].as_str().unwrap_or("at once")
+        );
+        let docs = read("docs/alerts.md");
+        let rest = docs.lines().find_map(|line| Some(line.split_once(&row)?.1));
+        assert!(
+            rest.is_some_and(|rest| rest.contains(&kept)),
+            "{row} {kept}"
+        );
     }
 }
 

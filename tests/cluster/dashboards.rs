@@ -34,7 +34,8 @@ fn interpolate(query: &str, [cluster, namespace, cronjob]: [&str; 3]) -> String 
         .replace("$__interval", "10s")
 }
 
-/// The cluster `one` has one replica and `two` has both. So has the cluster without a label.
+/// The cluster without a label has both replicas. Two demos do not play the same history, so the
+/// clusters `one` and `two`, whose answers are compared, have the first replica once and twice.
 fn prometheus(replicas: &[Exporter; 2]) -> Prometheus {
     let addresses = replicas.each_ref().map(|replica| &replica.address);
     let config = json!({"scrape_configs": [{
@@ -42,7 +43,8 @@ fn prometheus(replicas: &[Exporter; 2]) -> Prometheus {
         "scrape_interval": "2s",
         "static_configs": [
             {"targets": addresses[..1], "labels": {"cluster": "one"}},
-            {"targets": addresses, "labels": {"cluster": "two"}},
+            {"targets": addresses[..1], "labels": {"cluster": "two", "instance": "a"}},
+            {"targets": addresses[..1], "labels": {"cluster": "two", "instance": "b"}},
             {"targets": addresses},
         ],
     }]});
@@ -86,7 +88,8 @@ fn has_data(prometheus: &Prometheus, panel: &Value, query: &str) -> bool {
             .unwrap();
         for sample in &answer {
             let mut expected: BTreeSet<&str> = columns.split(", ").collect();
-            expected.retain(|&label| !(label == "cluster" && sample.label(label).is_empty()));
+            let optional = |label| matches!(label, "cluster" | "time_zone");
+            expected.retain(|&label| !(optional(label) && sample.label(label).is_empty()));
             let labels: BTreeSet<&str> = sample.labels.keys().map(String::as_str).collect();
             assert_eq!(labels, expected, "{query}");
         }
@@ -123,7 +126,7 @@ fn every_query_has_data_and_a_second_replica_changes_no_answer() {
             interpolate(query, pick.each_ref().map(String::as_str))
         };
 
-        for cluster in ["two", ""] {
+        for cluster in ["", "two"] {
             let [_, namespace, cronjob] = &place(cluster, cronjobs[0]);
             let parsed: Value = serde_json::from_str(dashboard).unwrap();
             let variables = &parsed["templating"]["list"].as_array().unwrap()[1..];

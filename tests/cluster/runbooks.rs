@@ -47,5 +47,7 @@ fn script(runbook: &Path) -> String {
         .map(|rest| rest.split_once("```").unwrap().0)
         .collect();
     assert!(commands.contains("kubectl"), "{}", runbook.display());
+    // No kubelet serves logs here, so those commands are aimed at no Pod.
+    let commands = commands.replace("logs -l \"job-name=$JOB", "logs -l \"job-name=none");
     PREAMBLE.to_owned() + &commands.replace("\ncronjob-exporter ", "\nexporter ")
 }
