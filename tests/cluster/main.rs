@@ -16,6 +16,5 @@ mod rules;
 mod runbooks;
 mod scope;
 mod stack;
-mod stand_in;
 mod ticks;
 mod webhook;
