@@ -176,7 +176,7 @@ fn an_event_is_counted_once_though_replicas_see_it_in_different_steps() {
             let labels = format!(r#"instance="{instance}", namespace="shop", cronjob="a""#);
             json!({"series": format!("{counter}_total{{{labels}}}"), "values": values})
         };
-        let query = interpolate(&query, ["", "shop", "a"]);
+        let query = interpolate(&format!("sum({query}) or vector(0)"), ["", "shop", "a"]);
         let step = |end: &str, count: u32| json!({"expr": query, "eval_time": end, "exp_samples": [{"labels": "{}", "value": count}]});
         tests.push(json!({
             "interval": "5s",
