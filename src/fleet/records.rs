@@ -74,7 +74,10 @@ impl Records {
         match object {
             Object::CronJob(cronjob) => {
                 if let Some(record) = self.by_id.get_mut(&cronjob.id) {
-                    record.lose_cronjob(moment.now, moment);
+                    record.cronjob = None;
+                    if let Some(ledger) = &mut record.ledger {
+                        ledger.delete(moment);
+                    }
                 }
             }
             Object::Job(owner, job) => {
@@ -114,12 +117,10 @@ impl Records {
             let runs = record.observed.runs.values_mut();
             match resource {
                 Resource::CronJobs => {
-                    if record
-                        .cronjob
-                        .as_ref()
-                        .is_some_and(|cronjob| !listed.contains(&cronjob.uid))
-                    {
-                        record.lose_cronjob(last_proof, moment);
+                    // Its last runs are unknown, so there is no ledger for a successor to carry on.
+                    let current = record.cronjob.as_ref();
+                    if !current.is_some_and(|cronjob| listed.contains(&cronjob.uid)) {
+                        (record.cronjob, record.ledger) = (None, None);
                     }
                 }
                 Resource::Jobs => runs
@@ -285,14 +286,5 @@ impl Records {
             Resource::Pods => record.observed.runs().map(|run| run.pods.live.len()).sum(),
         };
         self.by_id.values().map(count).sum()
-    }
-}
-
-impl Record {
-    fn lose_cronjob(&mut self, at: Timestamp, moment: Moment) {
-        self.cronjob = None;
-        if let Some(ledger) = &mut self.ledger {
-            ledger.delete(at, moment.watermark);
-        }
     }
 }

@@ -18,7 +18,7 @@ pub struct Due {
     pub suspended: bool,
     /// The exporter was watching when it passed.
     pub observed: bool,
-    /// It passed unwatched, when the spec may have been another.
+    /// An edit that was not seen in time may have come before it closed.
     pub doubtful: bool,
 }
 

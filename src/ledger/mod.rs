@@ -63,6 +63,8 @@ pub struct Ledger {
     counting_since: Timestamp,
     /// A list at this time may have hidden runs; they are looked for once the watermark is past it.
     unverified: Option<Timestamp>,
+    /// When the status last showed a start before the Job view did.
+    status_start_seen: Timestamp,
     pub success_plan: deadline::Plan,
     pub zone: zone::Inference,
     /// With the time at which they were worked out.
@@ -91,6 +93,7 @@ impl Ledger {
             counters: Counters::default(),
             counting_since,
             unverified: Some(seen),
+            status_start_seen: Timestamp::MIN,
             success_plan: deadline::Plan::default(),
             zone,
             clock_changes: None,

@@ -76,7 +76,8 @@ impl Ledger {
         let job = &run.job;
         if !run.booked.start {
             // Its CronJob may be one that is yet to be seen, or one that is long gone.
-            if job.owner != self.cronjob.uid {
+            let of_predecessor = (self.born..=self.cronjob.created).contains(&job.created);
+            if job.owner != self.cronjob.uid && !of_predecessor {
                 return;
             }
             run.booked.start = true;
@@ -212,7 +213,8 @@ impl Ledger {
             }
         }
         if let Some(listed) = self.unverified.filter(|&listed| listed <= watermark)
-            // A Job that the CronJob still calls active has an outcome yet to be written there.
+            && self.status_start_seen < watermark
+// A Job that the CronJob still calls active has an outcome yet to be written there.
             && self.cronjob.active.iter().all(|uid| observed.runs.get(uid).is_some_and(|run| run.gone.is_none()))
         {
             self.unverified = None;

@@ -102,10 +102,12 @@ impl Ledger {
             Some(MissReason::JobAlreadyActive)
         } else if refused {
             Some(MissReason::CreateFailed)
+        } else if due.doubtful {
+            None
         } else if due.observed {
             Some(MissReason::NotAttempted)
         } else {
-            (!due.doubtful).then_some(MissReason::Unobserved)
+            Some(MissReason::Unobserved)
         }
     }
 
@@ -121,15 +123,15 @@ impl Ledger {
     /// The runs that keep another from starting while they are active.
     pub fn forbidding_runs<'a>(&self, observed: &'a Observed) -> impl Iterator<Item = &'a Run> {
         let forbid = self.cronjob.concurrency == Concurrency::Forbid;
-        let owner = self.cronjob.uid;
+
         let runs = observed.runs().take_while(move |_| forbid);
-        runs.filter(move |run| run.job.owner == owner && run.job.tick.is_some())
+        runs.filter(|run| run.booked.start && run.job.tick.is_some())
     }
 
-    /// Whether a Job for a tick before `tick` was created at or after `since`.
+    /// Whether the CronJob, or a Job for a tick before `tick`, was created after `since`.
     fn job_created_since(&self, since: Timestamp, tick: Timestamp) -> bool {
         let created = |entry: &Entry| entry.time(entry.job_created).unwrap_or(entry.start_line());
-        since < self.cronjob.created
+        (since + 1..tick).contains(&self.cronjob.created)
             || self
                 .history
                 .starts()

@@ -65,6 +65,9 @@ impl Ledger {
             .unwrap_or(moment.now);
         if listed {
             self.chain.doubtful_until = at;
+            for due in &mut self.chain.due {
+                due.doubtful |= due.closes(old.effective_deadline()) > moment.watermark;
+            }
         }
         self.chain.walk(at, old.suspend, &self.history);
         self.cronjob = new;
@@ -81,19 +84,17 @@ impl Ledger {
         self.hold_from(at);
     }
 
-    /// `at` is an upper bound: a deletion carries no time.
-    pub fn delete(&mut self, at: Timestamp, watermark: Timestamp) {
+    /// A deletion carries no time. It is only known to follow the watermark.
+    pub fn delete(&mut self, moment: Moment) {
         if self.deleted.is_none() {
-            self.deleted = Some(at);
-            self.chain
-                .walk(watermark, self.cronjob.suspend, &self.history);
-            self.withdraw_open_ticks(at, self.cronjob.effective_deadline());
+            self.deleted = Some(moment.now);
+            self.withdraw_open_ticks(moment.watermark, self.cronjob.effective_deadline());
             self.chain.next = None;
         }
     }
 
     fn recreate(&mut self, new: Arc<CronJob>, moment: Moment) {
-        self.delete(moment.watermark, moment.watermark);
+        self.delete(moment);
         self.deleted = None;
         // The same object is back when it left the selector for a while.
         let at = if new.uid == self.cronjob.uid {
@@ -108,9 +109,11 @@ impl Ledger {
 
     /// A tick that could still start when its schedule went away has no fate.
     fn withdraw_open_ticks(&mut self, at: Timestamp, starting_deadline: Option<Seconds>) {
-        self.chain
-            .due
-            .retain(|due| due.closes(starting_deadline) <= at);
+        self.chain.due.retain_mut(|due| {
+            // No later deadline can open it again.
+            due.following = due.closes(starting_deadline);
+            due.following <= at
+        });
     }
 
     fn reschedule(&mut self, at: Timestamp, moment: Moment) {
@@ -146,18 +149,23 @@ impl Ledger {
         self.missed = None;
         self.counting_since = moment.watermark;
         self.unverified = self.unverified.map(|at| at.min(moment.now));
+        self.status_start_seen = self.status_start_seen.min(moment.now);
         self.success_plan = Default::default();
     }
 
     /// `counting_since` is given where the status was found, not seen to change.
     pub(super) fn book_status(&mut self, counting_since: Option<Timestamp>, moment: Moment) {
         if let Some(tick) = self.cronjob.last_schedule
-            && Some(tick) > self.chain.last_started
+            // After a list, the Job view may have shown a later start first.
+&& (Some(tick) > self.chain.last_started || self.history.tick_mut(tick).is_none())
         {
             let counted = counting_since.is_none_or(|since| tick > since);
             // A new start is taken to follow the last edit, unless it may have succeeded already.
             let is_new = counting_since.is_none() && self.cronjob.last_success < Some(tick);
             self.book_start(tick, is_new.then_some(moment.now), counted);
+            if counting_since.is_none() {
+                self.status_start_seen = moment.now;
+            }
         }
         if let Some(tick) = self.cronjob.last_schedule {
             self.learn_zone(tick);

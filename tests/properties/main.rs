@@ -1,0 +1,153 @@
+//! Random histories, held against the simulator's truth.
+//!
+//! `HISTORIES=25000` plays that many for each property, and `SEED=17` only that one, with its script.
+
+mod generate;
+mod history;
+mod truth;
+
+use cronjob_exporter::simulator::Happening;
+use cronjob_exporter::verdict::{Fate, MissReason, RunResult, Verdict};
+use history::{HOUR, History, MINUTE};
+use strum::VariantArray;
+use truth::Truth;
+
+/// Runs `property` for each seed, and names every seed that fails.
+fn for_each_seed(property: fn(u64)) {
+    let number = |name: &str| std::env::var(name).ok().map(|text| text.parse().unwrap());
+    let seeds = number("SEED").map_or(0..number("HISTORIES").unwrap_or(80), |seed| seed..seed + 1);
+    let fails = |&seed: &u64| std::panic::catch_unwind(|| property(seed)).is_err();
+    let failed = Vec::from_iter(seeds.filter(fails).take(10));
+    assert!(failed.is_empty(), "fails with SEED in {failed:?}");
+}
+
+#[test]
+fn with_unbroken_watches_every_tick_settles_once_and_the_counters_are_true() {
+    for_each_seed(|seed| {
+        let mut history = History::new(seed, generate::any_cronjob);
+        for _ in 0..12 {
+            history.pass_time(|_| ());
+            history.disturb_cluster();
+            history.disturb_watches();
+        }
+        history.catch_up();
+        let (truth, verdict) = (Truth::of(&history), history.verdict().unwrap());
+        let ticks = truth.ticks();
+        for (tick, possible) in &ticks {
+            let fate = history.entries.get(tick).map(|entry| entry.fate);
+            assert!(
+                possible.contains(&fate),
+                "{tick}: {fate:?}, not {possible:?}"
+            );
+        }
+        assert!(history.entries.keys().all(|tick| ticks.contains_key(tick)));
+
+        let counters = &verdict.counters;
+        let missed = MissReason::VARIANTS
+            .iter()
+            .map(|&reason| Fate::Missed(reason));
+        let others = [
+            (Fate::Started, counters.started),
+            (Fate::Suspended, counters.suspended),
+        ];
+        let mut uncounted = history.entries.len() as u32;
+        for (fate, counted) in missed.zip(counters.missed).chain(others) {
+            // A tick that an edit starts after it has settled stays counted as it was.
+            let shown = history.entries.values().filter(|entry| entry.fate == fate);
+            let (shown, revived) = (shown.count() as u32, truth.revived().len() as u32);
+            assert!(
+                counted.abs_diff(shown) <= revived,
+                "{fate:?}: {counted} for {shown}"
+            );
+            uncounted = uncounted.strict_sub(counted);
+        }
+        assert_eq!(uncounted, 0);
+        truth.check_runs(&verdict);
+    });
+}
+
+#[test]
+fn through_relists_and_restarts_nothing_false_is_counted() {
+    for_each_seed(|seed| {
+        let mut history = History::new(seed, generate::any_cronjob);
+        for _ in 0..12 {
+            history.pass_time(|_| ());
+            history.disturb_cluster();
+            history.disturb_watches();
+            history.break_watches();
+        }
+        history.catch_up();
+        Truth::of(&history).check_nothing_false(&history.verdict().unwrap());
+    });
+}
+
+#[test]
+fn a_cronjob_whose_runs_start_and_succeed_on_time_never_has_a_problem() {
+    for_each_seed(|seed| {
+        let mut history = History::new(seed, generate::sound_cronjob);
+        for _ in 0..12 {
+            history.pass_time(|history| {
+                let problems = history.verdict().map(|verdict| verdict.problems);
+                // A catch-up run can be in the way of the next tick, and a deploy can cut one short.
+                let spoilt = |happening: &Happening| match happening {
+                    Happening::Ended(_, result) => *result != RunResult::Succeeded,
+                    other => matches!(other, Happening::Blocked(_)),
+                };
+                let excused = || history.journal().any(|(_, happening)| spoilt(happening));
+                assert!(
+                    problems.as_ref().is_none_or(Vec::is_empty) || excused(),
+                    "{problems:?}"
+                );
+            });
+            history.maintain();
+            history.disturb_watches();
+            history.break_watches();
+        }
+    });
+}
+
+#[test]
+fn a_cronjob_that_stops_succeeding_always_gets_a_problem() {
+    for_each_seed(|seed| {
+        let mut history = History::new(seed, generate::frequent_cronjob);
+        history.play(20 * MINUTE, |_| ());
+        history.sabotage();
+        // A gap, the grace and the allowance, and the allowance again for a run that seems to work.
+        let overdue = history.now() + HOUR;
+        // After an unseen edit the objects cannot tell that the schedule is an old one.
+        let deploys = history.random.bool();
+        while history.now() < overdue + HOUR {
+            history.pass_time(|history| {
+                let verdict = history.verdict().filter(|verdict| verdict.as_of > overdue);
+                assert!(verdict.is_none_or(|verdict| !verdict.problems.is_empty()));
+            });
+            history.disturb_watches();
+            if deploys {
+                history.edit("deploy", |_| ());
+            } else {
+                history.break_watches();
+            }
+        }
+        history.catch_up();
+        assert!(!history.verdict().unwrap().problems.is_empty());
+    });
+}
+
+#[test]
+fn a_restart_at_any_moment_gives_the_same_problems() {
+    for_each_seed(|seed| {
+        let mut history = History::new(seed, generate::cronjob_that_keeps_its_jobs);
+        for _ in 0..12 {
+            history.pass_time(|_| ());
+            history.catch_up();
+            let kinds = |verdict: Verdict| {
+                Vec::from_iter(verdict.problems.iter().map(|one| one.cause.problem()))
+            };
+            assert_eq!(
+                kinds(history.first_sight()),
+                kinds(history.verdict().unwrap())
+            );
+            history.cause_trouble();
+        }
+    });
+}
