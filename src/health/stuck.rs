@@ -76,19 +76,17 @@ impl Judge<'_> {
             return false;
         }
         let ledger = self.ledger;
-        let unknown_length = ledger.outcomes.last_success.is_none()
+        let unknown_length = ledger.outcomes.longest_success() == 0
             && ledger.cronjob.annotations.max_duration.is_none();
         if all_containers_work && unknown_length && age <= FIRST_RUN_ALLOWANCE {
             return false;
         }
-        let tick = run
-            .job
-            .tick
-            .or_else(|| ledger.chain.first_tick_after(run.job.created));
-        age > self.allowance(
-            tick.and_then(|tick| ledger.chain.gap_after(tick))
-                .unwrap_or(0),
-        )
+        // After an edit, or by hand, the run's own tick tells nothing of the schedule.
+        let has_own_gap = run.job.tick.is_some_and(|tick| tick >= ledger.held_since);
+        let next = (!has_own_gap).then(|| ledger.chain.first_tick_after(run.job.created));
+        let ticks = run.job.tick.into_iter().chain(next.flatten());
+        let gap = ticks.filter_map(|tick| ledger.chain.gap_after(tick)).max();
+        age > self.allowance(gap.unwrap_or(0))
     }
 
     /// What keeps some container of a Pod from working.

@@ -22,7 +22,9 @@ impl Ledger {
         }
         if let Some(entry) = self.history.tick_mut(tick) {
             // A raised deadline can start a tick that is counted as settled already.
-            entry.fate = Fate::Started;
+            if entry.fate != Fate::Started {
+                *entry = Entry::new(tick, Fate::Started);
+            }
         } else if newest || was_due || !self.history.has_forgotten(tick) {
             self.history.insert(Entry::new(tick, Fate::Started));
             self.counters.started += u32::from(counted);
@@ -95,7 +97,10 @@ impl Ledger {
         let refused = observed.refusals.is_some_and(|(first, last)| {
             (first <= closes || !due.observed) && !self.job_created_since(last, due.at)
         });
-        let blocked_until = self.blocked_until(due.at, observed);
+        // Against a doubtful tick, only a Job that is still active is evidence.
+        let blocked_until = self
+            .blocked_until(due.at, observed)
+            .filter(|&until| !due.doubtful || until == Timestamp::MAX);
         if due.suspended {
             None
         } else if blocked_until >= Some(closes) || (blocked_until.is_some() && !refused) {
@@ -114,7 +119,7 @@ impl Ledger {
     /// Until when Forbid held `tick` back, if it did.
     pub fn blocked_until(&self, tick: Timestamp, observed: &Observed) -> Option<Timestamp> {
         self.forbidding_runs(observed)
-            .filter(|run| run.job.tick < Some(tick))
+            .filter(|run| run.job.tick < Some(tick) && run.job.created <= tick + SLACK)
             .map(|run| run.over().unwrap_or(Timestamp::MAX))
             .filter(|&over| over > tick)
             .max()

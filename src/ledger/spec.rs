@@ -51,9 +51,9 @@ impl Ledger {
         let rescheduled = (&new.schedule, &new.time_zone) != (&old.schedule, &old.time_zone);
         let toggled = new.suspend != old.suspend;
         // Two changes in a blind spell may be a suspend and a resume.
-        let hidden = listed
-            && new.generation > old.generation.saturating_add(1)
+        let twice = new.generation > old.generation.saturating_add(1)
             && new.timing_written != old.timing_written;
+        let hidden = listed && (twice || new.concurrency != old.concurrency);
         if !(rescheduled || toggled || hidden) {
             self.cronjob = new;
             return;
@@ -74,7 +74,9 @@ impl Ledger {
         if toggled {
             self.missed = None;
             for due in &mut self.chain.due {
-                due.suspended |= due.closes(old.effective_deadline()) > at;
+                let open = due.closes(old.effective_deadline()) > at;
+                // An unseen resume may have come long before.
+                due.suspended |= open && (self.cronjob.suspend || !listed);
             }
         }
         if rescheduled {

@@ -118,6 +118,20 @@ pub fn sound_cronjob(random: &mut Rng) -> Manifest {
     })
 }
 
+/// Its runs take up to most of the time between two ticks.
+pub fn slow_cronjob(random: &mut Rng) -> Manifest {
+    let (schedule, longest) = pick(
+        random,
+        &[("@hourly", 50 * MINUTE), ("5 */4 * * *", 3 * HOUR)],
+    );
+    let work = Work {
+        waits: random.i64(1..4 * MINUTE),
+        ..Work::succeeds(random.i64(MINUTE..longest))
+    };
+    let manifest = sound_cronjob(random).work(work);
+    manifest.with(|spec| (spec.schedule, spec.active_deadline) = (schedule.into(), None))
+}
+
 pub fn frequent_cronjob(random: &mut Rng) -> Manifest {
     sound_cronjob(random).with(|spec| {
         spec.schedule = pick(random, &FREQUENT).into();
@@ -147,7 +161,8 @@ impl History {
     /// Something that people do to a CronJob that works.
     pub fn maintain(&mut self) {
         match self.random.u8(..8) {
-            0 => {
+            // A slow run fits only its own schedule.
+            0 if self.pace == 1 => {
                 let new = schedule(&mut self.random);
                 if !(new.contains("every") && self.manifest.spec.starting_deadline.is_some()) {
                     self.edit(new, |spec| spec.schedule = new.into());
@@ -205,7 +220,8 @@ impl History {
                 let new = starting_deadline(&mut self.random);
                 self.edit("deadline", |spec| spec.starting_deadline = new);
             }
-            2 => {
+            // A Job that comes and is deleted by hand, all unseen, passes for a miss.
+            2 if !self.blind => {
                 self.log("delete the active jobs");
                 self.cluster().delete_active_jobs(&it());
             }
@@ -231,10 +247,14 @@ impl History {
     /// Lag, stalls and lost Events. No change of an object is lost.
     pub fn disturb_watches(&mut self) {
         let resource = pick(&mut self.random, Resource::VARIANTS);
-        let (lag, stalled) = (
-            pick(&mut self.random, &[0, 1, 4, 30]),
-            self.random.u8(..5) == 0,
-        );
+        let lag = pick(&mut self.random, &[0, 1, 4, 30]);
+        let current = self
+            .watermarks
+            .range(self.now() - MINUTE..)
+            .next()
+            .is_some();
+        let stalled = current && self.random.u8(..4) == 0;
+        (self.stalling, self.blind) = (stalled, self.blind && stalled);
         self.log(format_args!("{resource:?} lag {lag}, stalled: {stalled}"));
         self.simulator
             .watches()
@@ -258,6 +278,7 @@ impl History {
             }
             1 | 2 => {
                 let all = self.random.bool();
+                self.blind = true;
                 for &resource in Resource::VARIANTS {
                     if all || self.random.bool() {
                         self.log(format_args!("{resource:?} blind"));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cronjob_exporter::facts::{CronJob, Id, Resource};
+use cronjob_exporter::facts::{CronJob, Id, Object, Resource};
 use cronjob_exporter::fleet::{Fleet, Update};
 use cronjob_exporter::health::Settings;
 use cronjob_exporter::simulator::{Cluster, Happening, Manifest, Simulator};
@@ -21,6 +21,11 @@ pub fn it() -> Id {
     Id::new("default", "report")
 }
 
+/// A Job is named by its tick's minute, so that is what tells two ticks apart.
+pub fn minute(tick: Timestamp) -> Timestamp {
+    tick - tick % MINUTE
+}
+
 pub struct History {
     pub random: Rng,
     pub simulator: Simulator,
@@ -35,7 +40,15 @@ pub struct History {
     pub watermarks: BTreeMap<Timestamp, Timestamp>,
     /// Whether an Event may have been lost or behind.
     pub events_unreliable: bool,
-    pub verbose: bool,
+    /// Whether a watch is stalled and will go on without a list.
+    pub stalling: bool,
+    /// Whether a watch has lost its place and has yet to list.
+    pub blind: bool,
+    /// Whether the ticks were moved while a run was active.
+    pub moved_mid_run: bool,
+    /// How much more time passes between two disturbances than usual.
+    pub pace: Seconds,
+    verbose: bool,
 }
 
 impl History {
@@ -51,6 +64,10 @@ impl History {
             entries: BTreeMap::new(),
             watermarks: BTreeMap::new(),
             events_unreliable: false,
+            stalling: false,
+            blind: false,
+            moved_mid_run: false,
+            pace: 1,
             verbose: std::env::var_os("SEED").is_some(),
         };
         history.cluster().journal = Some(Vec::new());
@@ -100,7 +117,14 @@ impl History {
 
     pub fn edit(&mut self, what: &str, change: impl Fn(&mut CronJob)) {
         self.log(what);
+        let old = self.manifest.spec.clone();
         change(&mut self.manifest.spec);
+        let new = &self.manifest.spec;
+        if (&old.schedule, &old.time_zone) != (&new.schedule, &new.time_zone) {
+            let mut jobs = self.simulator.cluster.list(Resource::Jobs).into_iter();
+            self.moved_mid_run |=
+                jobs.any(|job| matches!(job, Object::Job(_, job) if job.end.is_none()));
+        }
         self.cluster().edit(&it(), change);
     }
 
@@ -121,15 +145,6 @@ impl History {
             if !matches!(update, Update::Proven(..)) {
                 self.log(format_args!("  {update:?}"));
             }
-            // After a stall, more ticks would settle at once than the ledger keeps on show.
-            if let Update::Proven(resource, as_of) = update {
-                let last = self.fleet.proven(resource).unwrap_or(as_of);
-                for step in (last..as_of).step_by(10 * MINUTE as usize).skip(1) {
-                    self.fleet
-                        .apply(0, Update::Proven(resource, step), self.now());
-                    self.record();
-                }
-            }
             self.fleet.apply(0, update, self.now());
             self.record();
             check(self);
@@ -138,7 +153,11 @@ impl History {
 
     pub fn pass_time(&mut self, check: impl FnMut(&Self)) {
         let longest = self.random.choice([10, MINUTE, 10 * MINUTE, 40 * MINUTE]);
-        let length = self.random.i64(1..=longest.unwrap());
+        let mut length = self.pace * self.random.i64(1..=longest.unwrap());
+        if self.stalling {
+            // Or more ticks would settle at once than the ledger keeps on show.
+            length = length.min(14 * MINUTE);
+        }
         self.play(length, check);
     }
 
@@ -169,7 +188,10 @@ impl History {
             .iter()
             .filter(|one| one.fate != Fate::Manual)
         {
-            let before = self.entries.insert(entry.at, *entry).map(|one| one.fate);
+            let before = self
+                .entries
+                .insert(minute(entry.at), *entry)
+                .map(|one| one.fate);
             if before != Some(entry.fate) {
                 self.log(format_args!("    {} is {:?}", entry.at, entry.fate));
                 let revived = entry.fate == Fate::Started;

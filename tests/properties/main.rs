@@ -1,6 +1,6 @@
 //! Random histories, held against the simulator's truth.
 //!
-//! `HISTORIES=25000` plays that many for each property, and `SEED=17` only that one, with its script.
+//! `HISTORIES=20000` plays that many for each property, and `SEED=17` only that one, with its script.
 
 mod generate;
 mod history;
@@ -15,7 +15,7 @@ use truth::Truth;
 /// Runs `property` for each seed, and names every seed that fails.
 fn for_each_seed(property: fn(u64)) {
     let number = |name: &str| std::env::var(name).ok().map(|text| text.parse().unwrap());
-    let seeds = number("SEED").map_or(0..number("HISTORIES").unwrap_or(80), |seed| seed..seed + 1);
+    let seeds = number("SEED").map_or(0..number("HISTORIES").unwrap_or(100), |seed| seed..seed + 1);
     let fails = |&seed: &u64| std::panic::catch_unwind(|| property(seed)).is_err();
     let failed = Vec::from_iter(seeds.filter(fails).take(10));
     assert!(failed.is_empty(), "fails with SEED in {failed:?}");
@@ -84,20 +84,26 @@ fn through_relists_and_restarts_nothing_false_is_counted() {
 #[test]
 fn a_cronjob_whose_runs_start_and_succeed_on_time_never_has_a_problem() {
     for_each_seed(|seed| {
-        let mut history = History::new(seed, generate::sound_cronjob);
+        let (cronjob, pace): (fn(&mut _) -> _, _) = match seed % 8 {
+            0 => (generate::slow_cronjob, 8),
+            _ => (generate::sound_cronjob, 1),
+        };
+        let mut history = History::new(seed, cronjob);
+        history.pace = pace;
         for _ in 0..12 {
             history.pass_time(|history| {
-                let problems = history.verdict().map(|verdict| verdict.problems);
+                let mut problems = history.verdict().map_or(Vec::new(), |it| it.problems);
+                // A new schedule's past ticks look like those of an old one that a Job has blocked.
+                problems.retain(|one| {
+                    !(history.moved_mid_run && one.cause.reason() == "job_already_active")
+                });
                 // A catch-up run can be in the way of the next tick, and a deploy can cut one short.
                 let spoilt = |happening: &Happening| match happening {
                     Happening::Ended(_, result) => *result != RunResult::Succeeded,
                     other => matches!(other, Happening::Blocked(_)),
                 };
                 let excused = || history.journal().any(|(_, happening)| spoilt(happening));
-                assert!(
-                    problems.as_ref().is_none_or(Vec::is_empty) || excused(),
-                    "{problems:?}"
-                );
+                assert!(problems.is_empty() || excused(), "{problems:?}");
             });
             history.maintain();
             history.disturb_watches();

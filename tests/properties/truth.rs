@@ -10,7 +10,7 @@ use cronjob_exporter::simulator::Happening;
 use cronjob_exporter::verdict::{Fate, MissReason, RunResult, Verdict};
 use cronjob_exporter::{Seconds, Timestamp};
 
-use crate::history::History;
+use crate::history::{History, minute};
 
 /// A miss is settled this long after its last chance.
 const SLACK: Seconds = 5;
@@ -87,7 +87,7 @@ impl<'a> Truth<'a> {
                 let moves = |run: &&Run| {
                     (begins..=ends).contains(&run.created)
                         && run.tick > tick
-                        && run.tick / 60 <= next / 60
+                        && minute(run.tick) <= next
                 };
                 let moved = self.runs.iter().find(moves);
                 tick = moved.map_or(next, |run| run.tick);
@@ -98,12 +98,12 @@ impl<'a> Truth<'a> {
                     let following = schedule.next(tick).unwrap();
                     let mut possible = self.without_a_job(tick, following, ends);
                     possible.extend((tick == begins).then_some(None));
-                    ticks.entry(tick).or_default().extend(possible);
+                    ticks.entry(minute(tick)).or_default().extend(possible);
                 }
             }
         }
         for run in &self.runs {
-            ticks.insert(run.tick, vec![Some(Fate::Started)]);
+            ticks.insert(minute(run.tick), vec![Some(Fate::Started)]);
         }
         ticks
     }
@@ -125,13 +125,13 @@ impl<'a> Truth<'a> {
             if withdrawn || closes + SLACK > self.history.now() {
                 possible.push(None);
             }
-            if closes > era_ends {
-                continue;
-            }
-            if self.specs_in(tick, closes).any(|spec| spec.suspend) {
+            if self
+                .specs_in(tick, closes.min(era_ends))
+                .any(|spec| spec.suspend)
+            {
                 possible.push(Some(Fate::Suspended));
             }
-            if !self.specs_in(tick + 1, closes - 1).any(|spec| spec.suspend) {
+            if closes <= era_ends && !self.specs_in(tick + 1, closes - 1).any(|spec| spec.suspend) {
                 let reasons = self.reasons(tick, closes, settled).into_iter();
                 possible.extend(reasons.map(|reason| Some(Fate::Missed(reason))));
             }
@@ -141,7 +141,10 @@ impl<'a> Truth<'a> {
 
     fn reasons(&self, tick: Timestamp, closes: Timestamp, settled: Timestamp) -> Vec<MissReason> {
         let forbids = |spec: &CronJob| spec.concurrency == Concurrency::Forbid;
-        let older = self.runs.iter().filter(|run| run.tick < tick);
+        let older = self
+            .runs
+            .iter()
+            .filter(|run| run.tick < tick && run.created <= tick + SLACK);
         let busy_until = older
             .map(|run| run.end.map_or(Timestamp::MAX, |end| end.0))
             .max();
@@ -154,7 +157,7 @@ impl<'a> Truth<'a> {
         let blocked = |until: Timestamp| {
             busy_until > Some(until) && self.specs_in(tick, settled).all(forbids)
         };
-        let attempts = self.history.journal().rev().filter(|&(at, _)| at <= closes);
+        let attempts = self.history.journal().rev().filter(|&(at, _)| at < closes);
         let refused = attempts
             .filter_map(|(_, happening)| match happening {
                 Happening::Refused(_) => Some(true),
@@ -197,7 +200,7 @@ impl<'a> Truth<'a> {
         self.runs
             .iter()
             .filter(edited)
-            .map(|run| run.tick)
+            .map(|run| minute(run.tick))
             .collect()
     }
 
@@ -314,7 +317,7 @@ impl<'a> Truth<'a> {
                 ticks.get(tick)
             );
             if let Some(result @ (RunResult::Succeeded | RunResult::Failed)) = entry.result {
-                let mut runs = self.runs.iter().filter(|run| run.tick == *tick);
+                let mut runs = self.runs.iter().filter(|run| minute(run.tick) == *tick);
                 assert!(
                     runs.any(|run| run.end.is_some_and(|end| end.1 == result)),
                     "{entry:?}"
@@ -326,7 +329,9 @@ impl<'a> Truth<'a> {
             self.count(|happening| matches!(happening, Happening::Started(Some(_))));
         assert!(counters.started <= really_started);
         // Of the ticks before the exporter's start, only the last can still have been open.
-        let open = ticks.range(..self.history.started - SLACK).next_back();
+        let open = ticks
+            .range(..minute(self.history.started - SLACK))
+            .next_back();
         let since_start = ticks.range(open.map_or(0, |(&tick, _)| tick)..);
         let missed = since_start.filter(|(tick, _)| may_be_missed(tick)).count() as u32;
         assert!(counters.missed.iter().sum::<u32>() <= missed);
