@@ -245,11 +245,8 @@ impl Judge<'_> {
     }
 
     fn stale(&self, deadline: Timestamp) -> Option<Problem> {
-        if self.watermark < deadline
-            || self
-                .active_runs()
-                .any(|run| self.may_yet_succeed(run, deadline))
-        {
+        let mut awaited = self.observed.runs().filter(|run| self.ledger.awaits(run));
+        if self.watermark < deadline || awaited.any(|run| self.may_yet_succeed(run, deadline)) {
             return None;
         }
         let reason = match self.ledger.outcomes.last_success {

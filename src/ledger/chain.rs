@@ -43,7 +43,7 @@ pub struct Chain {
     pub last_started: Option<Timestamp>,
     /// Both watches have been unbroken since then.
     pub watched_since: Timestamp,
-    /// Before then, an unwatched tick may belong to another spec.
+    /// Until then, a tick may belong to another spec.
     pub doubtful_until: Timestamp,
 }
 
@@ -130,7 +130,7 @@ impl Chain {
                 walked += 1;
                 self.move_to(tick);
                 let observed = tick >= self.watched_since;
-                let doubtful = !observed && tick <= self.doubtful_until;
+                let doubtful = tick <= self.doubtful_until;
                 let following = self.next.unwrap_or(Timestamp::MAX / 2);
                 let suspended = suspended && !doubtful;
                 self.due.push(Due {

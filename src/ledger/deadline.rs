@@ -44,13 +44,13 @@ impl Ledger {
                 && entry.time(entry.job_created) < Some(watermark)
         };
         let owed = self.success_plan.owed.filter(|&owed| owed > base);
-        self.success_plan.owed = owed.or_else(|| {
-            self.history
-                .entries()
-                .iter()
-                .find(owes)
-                .map(Entry::start_line)
-        });
+        // The Job of a tick before the last edit may be the catch-up for an earlier one.
+        let since = |entry: &Entry| match entry.time(entry.job_created) {
+            Some(created) if entry.at < self.held_since => created,
+            _ => entry.start_line(),
+        };
+        self.success_plan.owed =
+            owed.or_else(|| self.history.entries().iter().find(owes).map(since));
     }
 
     pub fn plan_success(&mut self) {

@@ -101,6 +101,11 @@ impl Run {
         self.job.end.map(|end| end.at).or(self.gone.map(Gone::at))
     }
 
+    /// Whether a list lacked it before its end was seen.
+    pub fn vanished(&self) -> bool {
+        self.job.end.is_none() && matches!(self.gone, Some(Gone::Vanished(_)))
+    }
+
     /// Why the Job failed: its last Pod's cause, unless the deadline cut that Pod short.
     pub fn fail_reason(&self) -> Option<FailReason> {
         let of_job = self.job.end?.failure?;

@@ -149,9 +149,7 @@ impl Ledger {
         if let Some(entry) = self.entry_of(run) {
             let offset =
                 |time: Option<Timestamp>| time.map(|time| entry.offset(time)).unwrap_or_default();
-            let ended = run
-                .over()
-                .filter(|_| !matches!((run.job.end, run.gone), (None, Some(Gone::Vanished(_)))));
+            let ended = run.over().filter(|_| !run.vanished());
             *entry = Entry {
                 result: run.booked.result,
                 fail_reason: run.fail_reason(),
@@ -254,7 +252,7 @@ impl Ledger {
         while let Some(entry) = starts.next() {
             let of_entry = |run: &&Run| run.job.tick.map(minute) == Some(minute(entry.at));
             let vanished = match observed.runs().find(of_entry) {
-                Some(run) => run.job.end.is_none() && matches!(run.gone, Some(Gone::Vanished(_))),
+                Some(run) => run.vanished(),
                 None if entry.result.is_none() => {
                     entry.result = Some(RunResult::Lost);
                     self.counters.runs[RunResult::Lost as usize] +=
@@ -287,6 +285,11 @@ impl Ledger {
                 self.outcomes.add_duration(success - tick);
             }
         }
+    }
+
+    /// Whether a run is active or, missing from a list, may have a success yet to be seen in the status.
+    pub fn awaits(&self, run: &Run) -> bool {
+        run.booked.start && (run.over().is_none() || run.vanished() && self.unverified.is_some())
     }
 
     /// Whether a deleted Job has nothing more to tell: it is booked, and blocks no unsettled tick.

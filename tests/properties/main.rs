@@ -50,18 +50,20 @@ fn with_unbroken_watches_every_tick_settles_once_and_the_counters_are_true() {
             (Fate::Started, counters.started),
             (Fate::Suspended, counters.suspended),
         ];
-        let mut uncounted = history.entries.len() as u32;
+        let (mut total, revived) = (0, truth.revived().len() as u32);
         for (fate, counted) in missed.zip(counters.missed).chain(others) {
             // A tick that an edit starts after it has settled stays counted as it was.
             let shown = history.entries.values().filter(|entry| entry.fate == fate);
-            let (shown, revived) = (shown.count() as u32, truth.revived().len() as u32);
+            let shown = shown.count() as u32;
             assert!(
                 counted.abs_diff(shown) <= revived,
                 "{fate:?}: {counted} for {shown}"
             );
-            uncounted = uncounted.strict_sub(counted);
+            total += counted;
         }
-        assert_eq!(uncounted, 0);
+        // A new schedule's catch-up can fall on a minute that the ledger has forgotten.
+        let settled = history.entries.len() as u32;
+        assert!((settled..=settled + truth.long_after_edit()).contains(&total));
         truth.check_runs(&verdict);
     });
 }

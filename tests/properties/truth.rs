@@ -10,7 +10,7 @@ use cronjob_exporter::simulator::Happening;
 use cronjob_exporter::verdict::{Fate, MissReason, RunResult, Verdict};
 use cronjob_exporter::{Seconds, Timestamp};
 
-use crate::history::{History, minute};
+use crate::history::{History, MINUTE, minute};
 
 /// A miss is settled this long after its last chance.
 const SLACK: Seconds = 5;
@@ -202,6 +202,15 @@ impl<'a> Truth<'a> {
             .filter(edited)
             .map(|run| minute(run.tick))
             .collect()
+    }
+
+    /// How many revived ticks were started after more ticks than the ledger keeps could have passed.
+    pub fn long_after_edit(&self) -> u32 {
+        let revived = self.revived();
+        let long_after = |run: &&Run| {
+            revived.contains(&minute(run.tick)) && run.created - run.tick >= 20 * MINUTE
+        };
+        self.runs.iter().filter(long_after).count() as u32
     }
 
     fn count(&self, counts: impl Fn(&Happening) -> bool) -> u32 {
