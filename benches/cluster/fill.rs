@@ -101,8 +101,8 @@ pub fn add_cronjob(api: &Api, index: usize) {
     set_status(api, index, ticks[0], None);
 }
 
-/// The writes of one run, at a tick that the CronJob has not had, and the clean-up after it.
-pub fn play_run(api: &Api, index: usize) {
+/// The writes of one run, at a tick that the CronJob has not had. Returns the Job's path.
+pub fn play_run(api: &Api, index: usize) -> String {
     let cronjob = api.get(&format!("{}/{}", path(index, "cronjobs"), name(index)));
     let tick = now();
     let job = start_job(api, index, &cronjob, tick);
@@ -115,7 +115,7 @@ pub fn play_run(api: &Api, index: usize) {
     api.patch(&status, &json!({"status": {"ready": 1}}));
     finish_job(api, &job, tick);
     set_status(api, index, tick, None);
-    api.delete(&job);
+    job
 }
 
 /// Returns the Job's path.

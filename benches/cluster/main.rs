@@ -99,6 +99,7 @@ fn main() {
         measure_views(&mut table, &flags, &plane);
         let all = KINDS.map(|kind| Contender::start(kind, &flags.peer, &plane.kubeconfig).0);
         measure_churn(&mut table, &all, &plane, size);
+        measure_renewal(&mut table, &all, &plane);
         measure_relist(&mut table, &all, &mut plane);
         let job = plane.api.list("/apis/batch/v1/jobs?limit=1")[0].to_string();
         table.print(&format!("{size} CronJobs, {} B a Job", job.len()));
@@ -182,7 +183,7 @@ fn measure_churn(table: &mut Table, all: &[Contender; 3], plane: &Plane, size: u
     fill::in_parallel(0..(RUNS_A_SECOND * CHURN_SECONDS) as usize, |run| {
         let due = Duration::from_millis(run as u64 * 1000 / RUNS_A_SECOND);
         std::thread::sleep(due.saturating_sub(began.elapsed()));
-        fill::play_run(&plane.api, run % size);
+        plane.api.delete(&fill::play_run(&plane.api, run % size));
     });
     for (contender, (kind, before)) in all.iter().zip(KINDS.into_iter().zip(before)) {
         let share = (contender.cpu_seconds() - before) / began.elapsed().as_secs_f64();
@@ -190,14 +191,30 @@ fn measure_churn(table: &mut Table, all: &[Contender; 3], plane: &Plane, size: u
     }
 }
 
+fn measure_renewal(table: &mut Table, all: &[Contender; 3], plane: &Plane) {
+    let before = all.each_ref().map(Contender::series);
+    let job = fill::play_run(&plane.api, 0);
+    std::thread::sleep(Duration::from_secs(2));
+    for (contender, (kind, before)) in all.iter().zip(KINDS.into_iter().zip(before)) {
+        let after = contender.series();
+        let renewed = after.difference(&before).filter(|series| series.contains("scheduled-task-0"));
+        table.add("New series for each run", kind, renewed.count() as f64);
+    }
+    plane.api.delete(&job);
+}
+
 /// A restart of the API server makes every client list again.
 fn measure_relist(table: &mut Table, all: &[Contender; 3], plane: &mut Plane) {
     let before = all.each_ref().map(Contender::cpu_seconds);
+    // A client that has seen the very last write could just resume its watch.
+    let unrelated = json!({"metadata": {"generateName": "write-"}});
+    plane.api.create("/api/v1/namespaces", &unrelated);
     plane.restart_api_server();
     // Asking the exporter is a scrape, whose CPU counts against it, so ask seldom.
-    while all.iter().any(|contender| contender.relists() < 1.0) {
+    poll(|| {
         std::thread::sleep(Duration::from_secs(20));
-    }
+        all.iter().rev().all(|contender| contender.relists() >= 1.0)
+    });
     // kube-state-metrics counts a list before it has stored it.
     std::thread::sleep(Duration::from_secs(10));
     for (contender, (kind, before)) in all.iter().zip(KINDS.into_iter().zip(before)) {
