@@ -9,7 +9,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::chart::{NAME, arguments_of, install, pod_of, read_yaml, run_installed, token_of};
-use crate::harness::{Api, EXPORTER, Exporter, Namespace, Plane, Play, cronjob, now, scratch_dir};
+use crate::harness::{Api, EXPORTER, Exporter, Namespace, Plane, Play, cronjob, eventually, now, scratch_dir};
 
 /// The Pod passes, and the same Pod without its safeguards does not.
 fn assert_restricted(namespace: &Namespace) {
@@ -156,14 +156,10 @@ fn the_plain_manifests_run_cluster_wide_without_root_or_zone_files() {
         api: plane.api.clone(),
         kubeconfig: plane.kubeconfig.clone(),
     };
-    plane.kubectl(&[
-        "wait",
-        "--for=create",
-        "--timeout=60s",
-        "-n",
-        NAME,
-        "serviceaccount/default",
-    ]);
+    eventually("the default ServiceAccount exists", 60, || {
+        let accounts = home.list("serviceaccounts");
+        accounts.iter().any(|account| account["metadata"]["name"] == "default")
+    });
     assert_restricted(&home);
     let resources = ["cronjobs", "events", "jobs", "pods"];
     assert_eq!(permissions(&home, &elsewhere.name), reading(&resources));

@@ -1,11 +1,13 @@
 //! What the exporter writes while it watches real runs.
 
 use std::fs::File;
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::json;
 
 use crate::harness::{Exporter, Fault, Plane, Play, cronjob, scratch_file};
+use crate::rules::succeeds;
 
 #[test]
 fn promtool_accepts_a_live_scrape() {
@@ -32,13 +34,18 @@ fn promtool_accepts_a_live_scrape() {
         .all(|metric| scrape.of("stuck", metric).is_some())
     });
 
-    let scrape = File::open(scratch_file("scrape", exporter.get("/metrics").1)).unwrap();
-    let output = Command::new("promtool")
-        .args(["check", "metrics"])
-        .stdin(scrape)
-        .output();
-    let output = output.expect("promtool is on PATH");
-    assert!(output.status.success(), "{output:?}");
+    assert_promtool_accepts(scratch_file("scrape", exporter.get("/metrics").1));
+}
+
+#[test]
+fn promtool_accepts_the_golden_scrape() {
+    assert_promtool_accepts("tests/data/scrape.prom");
+}
+
+#[track_caller]
+fn assert_promtool_accepts(scrape: impl AsRef<Path>) {
+    let scrape = File::open(scrape).unwrap();
+    succeeds(Command::new("promtool").args(["check", "metrics"]).stdin(scrape));
 }
 
 #[test]
