@@ -1,7 +1,6 @@
 //! The heap and the series stay flat as time goes by.
 
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::cell::Cell;
+mod heap;
 
 use cronjob_exporter::facts::Id;
 use cronjob_exporter::fleet::Fleet;
@@ -11,33 +10,11 @@ use cronjob_exporter::server::Format;
 use cronjob_exporter::simulator::{Manifest, Simulator, Work};
 use cronjob_exporter::verdict::StuckReason;
 use cronjob_exporter::{Seconds, Timestamp};
+use heap::HELD;
 
 const HOUR: Seconds = 3600;
 /// Between two ticks, when every run has ended.
 const START: Timestamp = 1_799_020_850;
-
-thread_local! {
-    /// The bytes that this test's thread holds: the fleet's and the simulator's.
-    static HELD: Cell<isize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: every call goes to the system's allocator unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        HELD.set(HELD.get() + layout.size() as isize);
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        HELD.set(HELD.get() - layout.size() as isize);
-        unsafe { System.dealloc(block, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 fn start() -> (Simulator, Fleet) {
     let mut simulator = Simulator::new(START, 1);

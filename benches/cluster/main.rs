@@ -197,7 +197,9 @@ fn measure_renewal(table: &mut Table, all: &[Contender; 3], plane: &Plane) {
     std::thread::sleep(Duration::from_secs(2));
     for (contender, (kind, before)) in all.iter().zip(KINDS.into_iter().zip(before)) {
         let after = contender.series();
-        let renewed = after.difference(&before).filter(|series| series.contains("scheduled-task-0"));
+        let renewed = after
+            .difference(&before)
+            .filter(|series| series.contains("scheduled-task-0"));
         table.add("New series for each run", kind, renewed.count() as f64);
     }
     plane.api.delete(&job);

@@ -9,7 +9,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::chart::{NAME, arguments_of, install, pod_of, read_yaml, run_installed, token_of};
-use crate::harness::{Api, EXPORTER, Exporter, Namespace, Plane, Play, cronjob, eventually, now, scratch_dir};
+use crate::harness::{
+    Api, EXPORTER, Exporter, Namespace, Plane, Play, cronjob, eventually, now, scratch_dir,
+};
 
 /// The Pod passes, and the same Pod without its safeguards does not.
 fn assert_restricted(namespace: &Namespace) {
@@ -158,7 +160,9 @@ fn the_plain_manifests_run_cluster_wide_without_root_or_zone_files() {
     };
     eventually("the default ServiceAccount exists", 60, || {
         let accounts = home.list("serviceaccounts");
-        accounts.iter().any(|account| account["metadata"]["name"] == "default")
+        accounts
+            .iter()
+            .any(|account| account["metadata"]["name"] == "default")
     });
     assert_restricted(&home);
     let resources = ["cronjobs", "events", "jobs", "pods"];

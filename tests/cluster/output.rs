@@ -45,7 +45,11 @@ fn promtool_accepts_the_golden_scrape() {
 #[track_caller]
 fn assert_promtool_accepts(scrape: impl AsRef<Path>) {
     let scrape = File::open(scrape).unwrap();
-    succeeds(Command::new("promtool").args(["check", "metrics"]).stdin(scrape));
+    succeeds(
+        Command::new("promtool")
+            .args(["check", "metrics"])
+            .stdin(scrape),
+    );
 }
 
 #[test]
