@@ -76,7 +76,9 @@ impl Judge<'_> {
             return false;
         }
         let ledger = self.ledger;
+        // The status may show the first success before the Job view shows how long it took.
         let unknown_length = ledger.outcomes.longest_success() == 0
+            && (ledger.outcomes.last_success).is_none_or(|at| at + SLACK >= self.watermark)
             && ledger.cronjob.annotations.max_duration.is_none();
         if all_containers_work && unknown_length && age <= FIRST_RUN_ALLOWANCE {
             return false;

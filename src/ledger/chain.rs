@@ -100,8 +100,10 @@ impl Chain {
         let was_due = self.due.len() < before;
         if Some(tick) > self.last_started {
             self.last_started = Some(tick);
-            // A start moves the whole series of an `@every`.
-            if self.period().is_some() && tick < self.cursor && self.next.is_some() {
+            // A start moves the whole series of an `@every`. An older one is of another schedule.
+            let is_recent =
+                |period: Seconds| (self.cursor - period.max(60)..self.cursor).contains(&tick);
+            if self.period().is_some_and(is_recent) && self.next.is_some() {
                 self.due.retain(|due| due.at < tick);
                 self.move_to(tick);
             }

@@ -7,6 +7,7 @@ mod chain;
 mod deadline;
 mod history;
 pub mod observed;
+mod outcomes;
 mod runs;
 mod settle;
 mod spec;
@@ -21,7 +22,7 @@ use crate::{Seconds, Timestamp};
 pub use chain::{Chain, Due};
 pub use history::{History, minute};
 use observed::Observed;
-pub use runs::Outcomes;
+pub use outcomes::Outcomes;
 
 /// How long after its last chance a Job may still appear, and how far clocks may differ unnoticed.
 pub const SLACK: Seconds = 5;

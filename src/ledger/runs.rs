@@ -1,64 +1,10 @@
-//! Gives each run its result, and keeps what the results add up to.
-
-use compact_str::CompactString;
+//! Gives each run its result.
 
 use super::observed::{Gone, Observed, Run};
 use super::{Ledger, SLACK, minute};
 use crate::facts::{Concurrency, Uid};
 use crate::verdict::{Entry, FailReason, Fate, RunResult};
 use crate::{Seconds, Timestamp};
-
-#[derive(Debug, Default)]
-pub struct Outcomes {
-    pub last_success: Option<Timestamp>,
-    /// The newest success whose Job was seen.
-    seen_success: Option<Timestamp>,
-    /// The newest manual success. It makes up for the ticks lost before it.
-    pub repaired: Option<Timestamp>,
-    pub failing: Option<Box<Failing>>,
-    /// Of the last ten successes, newest first. Zero where there were fewer.
-    durations: [u32; 10],
-    /// The end and the duration of the newest finished run.
-    pub last_finished: Option<(Timestamp, Seconds)>,
-}
-
-/// The failures since the last success, and the newest of them.
-#[derive(Debug)]
-pub struct Failing {
-    pub count: u32,
-    pub at: Timestamp,
-    pub reason: FailReason,
-    pub job: Option<CompactString>,
-}
-
-impl Outcomes {
-    pub fn longest_success(&self) -> Seconds {
-        self.durations.into_iter().max().unwrap_or(0).into()
-    }
-
-    fn add_duration(&mut self, duration: Seconds) {
-        self.durations.rotate_right(1);
-        self.durations[0] = duration.clamp(1, u32::MAX.into()) as u32;
-    }
-
-    fn add_failure(&mut self, at: Timestamp, reason: FailReason, job: Option<CompactString>) {
-        if Some(at) < self.last_success {
-            return;
-        }
-        let count = self.failing.as_ref().map_or(1, |failing| failing.count + 1);
-        match &mut self.failing {
-            Some(newer) if newer.at > at => newer.count = count,
-            failing => {
-                *failing = Some(Box::new(Failing {
-                    count,
-                    at,
-                    reason,
-                    job,
-                }))
-            }
-        }
-    }
-}
 
 impl Ledger {
     /// Books what is new in any run, in the order of their ends. `counting_since` is given at

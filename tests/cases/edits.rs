@@ -115,3 +115,12 @@ fn a_cronjob_that_a_finalizer_holds_has_no_verdict() {
     s.patch(&it(), |cronjob| cronjob.terminating = true);
     assert_eq!(s.until("09:31").verdict_of(&it()), None);
 }
+
+#[test]
+fn an_edit_does_not_shorten_the_allowance_of_an_active_run() {
+    let mut s = Scenario::new("01:00", cron(NIGHTLY).starting_deadline(60));
+    s.until("12:00").work(Work::succeeds(3 * HOUR));
+    s.until("02:30")
+        .apply(|spec| spec.schedule = "20 2 * * *".into());
+    s.stays(HEALTHY, "12:00");
+}

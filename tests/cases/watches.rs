@@ -97,3 +97,30 @@ fn each_scope_has_its_own_watermark() {
     assert_eq!(found, ["late:not_attempted", HEALTHY]);
     assert_eq!(fleet.proven(Resource::Jobs), Some(start + 20 * MINUTE));
 }
+
+#[test]
+fn a_start_that_only_a_late_list_of_cronjobs_shows_is_no_miss() {
+    let mut s = Scenario::new("08:30", cron(HOURLY).ttl(0));
+    s.until("09:30").go_blind().until("12:59:59");
+    s.simulator.watch(Resource::CronJobs).lag = 4;
+    assert_eq!(s.relist().stays(HEALTHY, "13:10").missed(), 0);
+}
+
+#[test]
+fn a_lagging_job_view_neither_sticks_a_first_run_nor_loses_it_to_a_deploy() {
+    let manifest = cron(NIGHTLY).work(Work::succeeds(8 * HOUR));
+    let mut s = Scenario::new("01:00", manifest.clone());
+    s.simulator.watch(Resource::Jobs).lag = 30;
+    s.stays(HEALTHY, "12:00").until("02:00:10").create(manifest);
+    assert_eq!(s.until("02:05").verdict().counters.runs, [1, 0, 0, 1]);
+}
+
+#[test]
+fn a_cronjob_that_is_created_again_unseen_owes_nothing_for_the_old_one() {
+    let mut s = Scenario::new("09:30", cron(HOURLY));
+    s.until("10:00:10")
+        .go_blind()
+        .until("13:30")
+        .create(cron(HOURLY));
+    s.relist().stays(HEALTHY, "15:30");
+}

@@ -40,7 +40,11 @@ fn with_unbroken_watches_every_tick_settles_once_and_the_counters_are_true() {
                 "{tick}: {fate:?}, not {possible:?}"
             );
         }
-        assert!(history.entries.keys().all(|tick| ticks.contains_key(tick)));
+        let invented = history
+            .entries
+            .iter()
+            .find(|(tick, _)| !ticks.contains_key(tick));
+        assert_eq!(invented, None);
 
         let counters = &verdict.counters;
         let missed = MissReason::VARIANTS
@@ -127,7 +131,7 @@ fn a_cronjob_that_stops_succeeding_always_gets_a_problem() {
         while history.now() < overdue + HOUR {
             history.pass_time(|history| {
                 let verdict = history.verdict().filter(|verdict| verdict.as_of > overdue);
-                assert!(verdict.is_none_or(|verdict| !verdict.problems.is_empty()));
+                assert_eq!(verdict.filter(|verdict| verdict.problems.is_empty()), None);
             });
             history.disturb_watches();
             if deploys {
@@ -148,6 +152,13 @@ fn a_restart_at_any_moment_gives_the_same_problems() {
         for _ in 0..12 {
             history.pass_time(|_| ());
             history.catch_up();
+            // Of runs that end in one second, either may be among the last ten.
+            let ends = history
+                .journal()
+                .filter(|(_, it)| matches!(it, Happening::Ended(_, RunResult::Succeeded)));
+            if !ends.map(|(at, _)| at).is_sorted_by(|a, b| a < b) {
+                return;
+            }
             let kinds = |verdict: Verdict| {
                 Vec::from_iter(verdict.problems.iter().map(|one| one.cause.problem()))
             };
