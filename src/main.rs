@@ -3,10 +3,22 @@ use std::process::ExitCode;
 use cronjob_exporter::cli::Cli;
 use cronjob_exporter::{commands, serve};
 
-// More workers would only cost memory on a node with many cores.
-#[tokio::main(worker_threads = 2)]
-async fn main() -> ExitCode {
-    let cli: Cli = commands::parse();
+/// Two renders, a password check and a name lookup. The allocator keeps memory for each thread.
+const BLOCKING_THREADS: usize = 4;
+
+fn main() -> std::io::Result<ExitCode> {
+    // With more workers, handing the pieces of a list between them costs more than decoding it.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .enable_all()
+        .build()?;
+    let code = runtime.block_on(run(commands::parse()));
+    // A name lookup or a credential plugin that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    Ok(code)
+}
+
+async fn run(cli: Cli) -> ExitCode {
     if let Some(command) = &cli.command {
         return commands::run(env!("CARGO_BIN_NAME"), command, &cli.access, &cli.judging).await;
     }

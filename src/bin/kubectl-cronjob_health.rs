@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use cronjob_exporter::commands::{self, Plugin};
 
-#[tokio::main(worker_threads = 2)]
+#[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let plugin: Plugin = commands::parse();
     commands::run(
