@@ -225,3 +225,10 @@ fn every_with_a_deadline_under_its_period_never_runs() {
     assert!(s.risks(Risk::StartingDeadlineTooShort));
     s.until("10:02").is("missed:not_attempted");
 }
+
+#[test]
+fn a_job_in_the_last_second_of_its_deadline_is_no_miss() {
+    let manifest = cron(HOURLY).starting_deadline(11);
+    let mut s = Scenario::prepared("09:30", manifest, |s| s.controller_delay = 10);
+    assert_eq!(s.stays(HEALTHY, "10:30").started(), 1);
+}

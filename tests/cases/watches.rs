@@ -124,3 +124,11 @@ fn a_cronjob_that_is_created_again_unseen_owes_nothing_for_the_old_one() {
         .create(cron(HOURLY));
     s.relist().stays(HEALTHY, "15:30");
 }
+
+#[test]
+fn the_grace_does_not_run_out_while_the_exporter_is_blind() {
+    let mut s = Scenario::new("09:30", cron(HOURLY));
+    s.stop_controller();
+    s.until("10:00:20").go_blind().start_controller();
+    s.until("10:30").is(HEALTHY).relist().is(HEALTHY);
+}
