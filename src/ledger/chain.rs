@@ -134,7 +134,10 @@ impl Chain {
                 let observed = tick >= self.watched_since;
                 let doubtful = tick <= self.doubtful_until;
                 let following = self.next.unwrap_or(Timestamp::MAX / 2);
-                let suspended = suspended && !doubtful;
+                if suspended && doubtful {
+                    // Nothing tells whether the suspension held then.
+                    continue;
+                }
                 self.due.push(Due {
                     at: tick,
                     following,

@@ -51,9 +51,14 @@ impl Ledger {
         let rescheduled = (&new.schedule, &new.time_zone) != (&old.schedule, &old.time_zone);
         let toggled = new.suspend != old.suspend;
         // Two changes in a blind spell may be a suspend and a resume.
-        let twice = new.generation > old.generation.saturating_add(1)
+        let hidden = listed
+            && new.generation > old.generation.saturating_add(1)
             && new.timing_written != old.timing_written;
-        let hidden = listed && (twice || new.concurrency != old.concurrency);
+        let clean_up = |it: &CronJob| (it.concurrency, it.ttl, it.successes_kept, it.failures_kept);
+        if clean_up(&new) != clean_up(&old) {
+            // The old rules may have cleaned away the Jobs of a blind spell.
+            self.chain.doubtful_until = self.chain.doubtful_until.max(self.chain.watched_since - 1);
+        }
         if !(rescheduled || toggled || hidden) {
             self.cronjob = new;
             return;

@@ -75,15 +75,18 @@ fn with_unbroken_watches_every_tick_settles_once_and_the_counters_are_true() {
 #[test]
 fn through_relists_and_restarts_nothing_false_is_counted() {
     for_each_seed(|seed| {
-        let mut history = History::new(seed, generate::any_cronjob);
+        let cronjob = [generate::any_cronjob, generate::frequent_cronjob][seed as usize % 2];
+        let mut history = History::new(seed, cronjob);
         for _ in 0..12 {
             history.pass_time(|_| ());
+            // Before a restart wipes what the exporter has shown.
+            if let Some(verdict) = history.verdict() {
+                Truth::of(&history).check_nothing_false(&verdict);
+            }
             history.disturb_cluster();
             history.disturb_watches();
             history.break_watches();
         }
-        history.catch_up();
-        Truth::of(&history).check_nothing_false(&history.verdict().unwrap());
     });
 }
 
