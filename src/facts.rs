@@ -46,6 +46,13 @@ pub enum Resource {
     Pods,
 }
 
+impl Resource {
+    /// It only refines reasons, so verdicts go on without it.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::Events | Self::Pods)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Object {
     CronJob(Box<CronJob>),

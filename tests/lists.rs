@@ -119,7 +119,7 @@ async fn a_refusal_is_told_in_one_clean_line() {
     );
     assert_eq!(
         told(r#"{"message":"no \"x\"\n\u001b[2J"}"#).await,
-        r#"the API server answered 502: no "x"\n\u{1b}[2J"#
+        r#"the API server answered 502: no "x" [2J"#
     );
 }
 

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use super::body::Body;
 use crate::clock::Clock;
+use crate::sentences::printable;
 
 /// Which cluster, and as whom.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -44,7 +45,7 @@ pub enum ApiError {
         "the API server refused the credential (401 Unauthorized). Log in again, or renew the token or certificate in the kubeconfig"
     )]
     Unauthorized,
-    #[error("the API server answered {}: {}", .0.code, .0.message.escape_debug().to_string().replace("\\\"", "\""))]
+    #[error("the API server answered {}: {}", .0.code, printable(&.0.message))]
     Refused(Status),
     #[error("the connection to the API server broke: {0}")]
     Broken(String),

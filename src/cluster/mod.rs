@@ -2,6 +2,7 @@
 
 mod api;
 mod body;
+mod complaints;
 pub mod decode;
 mod list;
 mod selection;

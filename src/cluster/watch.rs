@@ -3,16 +3,15 @@
 //! A quiet watch looks like a dead one, so each is asked to end after a few seconds. That clean
 //! end is the proof that moves the watermark.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::sync::SetOnce;
 use tokio::task::JoinSet;
 
 use super::api::Status;
+use super::complaints::Complaints;
 use super::decode::{self, Decode};
 use super::list::ListMeta;
 use super::{Api, ApiError, Selection, list};
@@ -44,14 +43,13 @@ pub async fn watch_all(
     selections: Vec<Selection>,
     exporter: Arc<Exporter>,
 ) -> anyhow::Error {
-    let complaints = Arc::new(Mutex::new(HashSet::new()));
+    let complaints = Complaints::default();
     let mut watchers = JoinSet::new();
     for (index, selection) in selections.into_iter().enumerate() {
         let scope = Arc::new(Scope {
             index,
             selection,
             exporter: Arc::clone(&exporter),
-            complaints: Arc::clone(&complaints),
             cronjobs_listed: SetOnce::new(),
         });
         let watcher = || Watcher {
@@ -59,7 +57,7 @@ pub async fn watch_all(
             scope: Arc::clone(&scope),
             version: None,
             in_step: false,
-            complaints: Vec::new(),
+            complaints: complaints.clone(),
         };
         watchers.spawn(watcher().run::<decode::CronJob>());
         watchers.spawn(watcher().run::<decode::Job>());
@@ -81,8 +79,6 @@ struct Scope {
     index: usize,
     selection: Selection,
     exporter: Arc<Exporter>,
-    /// The messages logged for faults that still last. One cause hits every watcher.
-    complaints: Arc<Mutex<HashSet<String>>>,
     cronjobs_listed: SetOnce<()>,
 }
 
@@ -99,8 +95,7 @@ struct Watcher {
     version: Option<String>,
     /// A watch can go on from `version`.
     in_step: bool,
-    /// Those of the scope's complaints that this watcher logged.
-    complaints: Vec<String>,
+    complaints: Complaints,
 }
 
 #[derive(Deserialize)]
@@ -134,7 +129,7 @@ impl Watcher {
                 // A list that works says nothing of the watch after it.
                 if watching {
                     backoff = FIRST_BACKOFF;
-                    self.withdraw_complaints(resource);
+                    self.complaints.withdraw(resource, &self.scope.selection);
                 }
                 continue;
             };
@@ -151,12 +146,12 @@ impl Watcher {
                 Some(504) if error.to_string().contains("Too large resource version") => {
                     (self.in_step, self.version) = (false, Some("0".into()));
                 }
-                _ if is_optional(resource) && !self.scope.cronjobs_listed.initialized() => {
+                _ if resource.is_optional() && !self.scope.cronjobs_listed.initialized() => {
                     // Whatever keeps the CronJobs from being listed is the one thing to report.
                     self.scope.cronjobs_listed.wait().await;
                     continue;
                 }
-                _ => self.complain(resource, &error),
+                _ => self.report(resource, &error),
             }
             // Replicas that lost the server together must not return together.
             tokio::time::sleep_until(
@@ -264,54 +259,12 @@ impl Watcher {
         Ok(r#type == "BOOKMARK")
     }
 
-    fn complain(&mut self, resource: Resource, error: &ApiError) {
+    fn report(&mut self, resource: Resource, error: &ApiError) {
         self.scope.exporter.count_watch_error(resource);
-        let (name, place) = (<&str>::from(resource), self.scope.selection.place());
-        let message = match error.code() {
-            Some(403) if is_optional(resource) => format!(
-                "not permitted to read {name} {place} (403 Forbidden), so reasons are coarser. \
-                 Grant list and watch on {name} for finer ones"
-            ),
-            Some(403) => format!(
-                "not permitted to read CronJobs or Jobs {place} (403 Forbidden). Grant list and watch on \
-                 cronjobs.batch and jobs.batch there, or name the namespaces that allow it with --namespaces"
-            ),
-            _ => error.to_string(),
-        };
-        if self.scope.complaints.lock().insert(message.clone()) {
-            if is_optional(resource) && error.code() == Some(403) {
-                tracing::warn!("{message}");
-            } else {
-                tracing::error!("{message}. Retrying");
-            }
-            self.complaints.push(message);
-            // A server can word each refusal differently.
-            if self.complaints.len() > 8 {
-                self.scope
-                    .complaints
-                    .lock()
-                    .remove(&self.complaints.remove(0));
-            }
-        }
-        if is_optional(resource) {
+        self.complaints
+            .raise(resource, &self.scope.selection, error);
+        if resource.is_optional() {
             self.scope.tell(Update::Unavailable(resource));
         }
     }
-
-    fn withdraw_complaints(&mut self, resource: Resource) {
-        if !self.complaints.is_empty() {
-            tracing::info!(
-                "watching {} {} again",
-                <&str>::from(resource),
-                self.scope.selection.place()
-            );
-        }
-        for message in self.complaints.drain(..) {
-            self.scope.complaints.lock().remove(&message);
-        }
-    }
-}
-
-fn is_optional(resource: Resource) -> bool {
-    matches!(resource, Resource::Events | Resource::Pods)
 }

@@ -59,7 +59,7 @@ impl Scope {
             Update::Unavailable(resource) => self.views[resource as usize].unavailable = true,
             Update::Listed(resource, objects, as_of) => {
                 let last_proof = self.views[resource as usize].proven.replace(as_of);
-                if matches!(resource, Resource::CronJobs | Resource::Jobs) {
+                if !resource.is_optional() {
                     self.ledgers().for_each(|ledger| ledger.relisted(as_of));
                 }
                 self.records

@@ -68,7 +68,7 @@ impl History {
             blind: false,
             moved_mid_run: false,
             pace: 1,
-            verbose: std::env::var_os("SEED").is_some(),
+            verbose: std::env::var_os("SEED").is_some() && std::env::var_os("HISTORIES").is_none(),
         };
         history.cluster().journal = Some(Vec::new());
         history.cluster().controller_delay = history.random.i64(0..=2);

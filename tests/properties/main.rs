@@ -1,6 +1,7 @@
 //! Random histories, held against the simulator's truth.
 //!
 //! `HISTORIES=20000` plays that many for each property, and `SEED=17` only that one, with its script.
+//! With both, the seeds begin at `SEED`.
 
 mod generate;
 mod history;
@@ -15,7 +16,8 @@ use truth::Truth;
 /// Runs `property` for each seed, and names every seed that fails.
 fn for_each_seed(property: fn(u64)) {
     let number = |name: &str| std::env::var(name).ok().map(|text| text.parse().unwrap());
-    let seeds = number("SEED").map_or(0..number("HISTORIES").unwrap_or(100), |seed| seed..seed + 1);
+    let (first, count) = number("SEED").map_or((0, 100), |seed| (seed, 1));
+    let seeds = first..first + number("HISTORIES").unwrap_or(count);
     let fails = |&seed: &u64| std::panic::catch_unwind(|| property(seed)).is_err();
     let failed = Vec::from_iter(seeds.filter(fails).take(10));
     assert!(failed.is_empty(), "fails with SEED in {failed:?}");
