@@ -153,14 +153,17 @@ impl Ledger {
         if !superseded_unseen || self.blocked_until(due.at, observed) >= Some(closes) {
             return false;
         }
+        let newer = || observed.runs().filter(|run| run.job.created > due.at);
         let newer_kept = |result: RunResult| {
-            let newer = observed.runs().filter(|run| run.job.created > due.at);
-            newer
+            newer()
                 .filter(|run| run.booked.result == Some(result))
                 .count()
         };
+        // Whatever took the later Jobs away would have taken this one too.
+        let swept = newer().next().is_none();
         // Before first sight there was all the time in the world to delete a Job by hand.
         closes <= self.counting_since
+            || swept
             || self.cronjob.concurrency == Concurrency::Replace
             || self
                 .cronjob

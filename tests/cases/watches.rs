@@ -66,6 +66,19 @@ fn a_tick_whose_job_may_have_been_cleaned_away_unseen_is_no_miss() {
 }
 
 #[test]
+fn jobs_that_went_with_their_cronjob_in_a_blind_spell_are_no_misses() {
+    let mut s = Scenario::new("08:30", cron(HOURLY));
+    s.until("09:30").go_blind().until("12:30");
+    s.simulator.watch(Resource::CronJobs).stalled = false;
+    s.simulator.watch(Resource::CronJobs).lose_place();
+    s.until("12:31").simulator.watch(Resource::CronJobs).lag = 30;
+    s.create(cron(HOURLY));
+    s.simulator.watch(Resource::Jobs).stalled = false;
+    s.simulator.watch(Resource::Jobs).lose_place();
+    assert_eq!(s.until("12:40").missed(), 0);
+}
+
+#[test]
 fn a_restart_makes_no_spike() {
     let mut s = Scenario::new("09:30", cron("*/10 * * * *").work(Work::fails(30)));
     s.until("10:05").stop_controller();
