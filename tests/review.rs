@@ -1,0 +1,346 @@
+//! Stories told in the API's own JSON.
+
+use cronjob_exporter::cluster::decode::{self, Decode};
+use cronjob_exporter::facts::{Id, Object, Resource};
+use cronjob_exporter::fleet::{Fleet, Update};
+use cronjob_exporter::health::Settings;
+use cronjob_exporter::verdict::*;
+use serde_json::{Value, json};
+
+mod heap;
+
+/// Monday 2027-01-04T10:00:00Z
+const START: i64 = 1_799_056_800;
+const HOUR: i64 = 3600;
+
+fn at(seconds: i64) -> String {
+    jiff::Timestamp::from_second(START + seconds)
+        .unwrap()
+        .to_string()
+}
+
+fn facts<T: Decode>(object: Value) -> Object {
+    serde_json::from_value::<T>(object)
+        .unwrap()
+        .facts(&[])
+        .unwrap()
+}
+
+fn owner(kind: &str, name: &str) -> Value {
+    json!([{"apiVersion": "batch/v1", "kind": kind, "name": name, "uid": name, "controller": true}])
+}
+
+fn cronjob(created: i64, spec: Value, status: Value) -> Object {
+    facts::<decode::CronJob>(json!({"spec": spec, "status": status, "metadata":
+        {"namespace": "n", "name": "c", "uid": "c", "generation": 1, "creationTimestamp": at(created)}}))
+}
+
+fn job(uid: &str, tick: i64, created: i64, status: Value) -> Object {
+    facts::<decode::Job>(
+        json!({"status": status, "metadata": {"namespace": "n", "uid": uid,
+        "name": format!("c-{}", (START + tick) / 60), "creationTimestamp": at(created), "ownerReferences": owner("CronJob", "c")}}),
+    )
+}
+
+fn ended(kind: &str, from: i64, to: i64) -> Value {
+    json!({"startTime": at(from), "conditions": [{"type": kind, "status": "True", "reason": "BackoffLimitExceeded", "lastTransitionTime": at(to)}]})
+}
+
+fn pod(uid: &str, created: i64, deleted: Option<i64>, status: Value) -> Object {
+    facts::<decode::Pod>(
+        json!({"status": status, "metadata": {"uid": uid, "creationTimestamp": at(created),
+        "deletionTimestamp": deleted.map(at), "ownerReferences": owner("Job", "j")}}),
+    )
+}
+
+struct World(Fleet, i64);
+
+impl World {
+    fn new(now: i64, cronjob: Object, jobs: Vec<Object>) -> Self {
+        let mut world = Self(Fleet::new(Settings::default(), 1), now);
+        world.list(Resource::CronJobs, vec![cronjob]);
+        world.list(Resource::Jobs, jobs);
+        world.list(Resource::Pods, vec![]);
+        world.list(Resource::Events, vec![]);
+        world
+    }
+    fn list(&mut self, resource: Resource, objects: Vec<Object>) {
+        self.tell(Update::Listed(resource, objects, START + self.1));
+    }
+    fn tell(&mut self, update: Update) -> &mut Self {
+        self.0.apply(0, update, START + self.1);
+        self
+    }
+    fn change(&mut self, object: Object) -> &mut Self {
+        self.tell(Update::Changed(object))
+    }
+    fn until(&mut self, then: i64) -> &mut Self {
+        while self.1 < then {
+            self.1 = then.min(self.1 + 10);
+            for resource in [Resource::Pods, Resource::CronJobs, Resource::Jobs] {
+                self.tell(Update::Proven(resource, START + self.1));
+            }
+        }
+        self
+    }
+    fn verdict(&self) -> Verdict {
+        self.0
+            .cronjob(&Id::new("n", "c"), START + self.1)
+            .unwrap()
+            .verdict()
+    }
+    fn causes(&self) -> Vec<Cause> {
+        self.verdict()
+            .problems
+            .iter()
+            .map(|problem| problem.cause)
+            .collect()
+    }
+}
+
+#[test]
+fn a_replaced_run_is_replaced_on_a_clock_a_moment_behind() {
+    let spec = json!({"schedule": "* * * * *", "concurrencyPolicy": "Replace"});
+    let mut w = World::new(-10, cronjob(-20, spec, json!({})), vec![]);
+    w.until(0).change(job("a", 0, 0, json!({"active": 1})));
+    w.until(59)
+        .tell(Update::Deleted(job("a", 0, 0, json!({"active": 1}))));
+    w.change(job("b", 60, 60, json!({}))).until(90);
+    assert_eq!(w.verdict().counters.runs, [0, 0, 1, 0]);
+}
+
+#[test]
+fn a_start_among_the_misses_leaves_the_later_ones() {
+    let with = |last: i64| {
+        cronjob(
+            0,
+            json!({"schedule": "*/10 * * * *"}),
+            json!({"lastScheduleTime": at(last)}),
+        )
+    };
+    let mut w = World::new(10, with(-3 * HOUR), vec![]);
+    w.until(20).change(with(-HOUR)).until(40);
+    let restarted = World::new(40, with(-HOUR), vec![]);
+    let gauges = |w: &World| {
+        (
+            w.verdict().missed_schedules,
+            w.verdict().lateness,
+            w.causes().contains(&Cause::Missed(MissReason::Unobserved)),
+        )
+    };
+    assert_eq!(gauges(&w), gauges(&restarted));
+}
+
+fn nightly() -> World {
+    let status =
+        json!({"lastScheduleTime": at(-24 * HOUR), "lastSuccessfulTime": at(-24 * HOUR + 60)});
+    let mut w = World::new(
+        -10,
+        cronjob(-30 * HOUR, json!({"schedule": "0 10 * * *"}), status),
+        vec![],
+    );
+    w.until(0).change(job("j", 0, 0, json!({"active": 1})));
+    w
+}
+
+#[test]
+fn a_proxy_does_not_hide_a_bad_image() {
+    let mut w = nightly();
+    w.change(pod("p", 0, None, json!({"phase": "Pending",
+        "initContainerStatuses": [{"name": "istio-proxy", "state": {"running": {"startedAt": at(2)}}}],
+        "containerStatuses": [{"state": {"waiting": {"reason": "ImagePullBackOff"}}}]})));
+    assert_eq!(
+        w.until(5 * HOUR).causes(),
+        [Cause::Stuck(StuckReason::ImagePull)]
+    );
+}
+
+#[test]
+fn a_pod_left_terminating_on_a_dead_node_does_not_work() {
+    let mut w = nightly();
+    w.until(400).change(pod("p", 0, Some(430), json!({"phase": "Running",
+        "conditions": [{"type": "DisruptionTarget", "status": "True", "lastTransitionTime": at(400)}],
+        "containerStatuses": [{"state": {"running": {"startedAt": at(2)}}}]})));
+    w.change(pod(
+        "q",
+        400,
+        None,
+        json!({"phase": "Pending",
+        "conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]}),
+    ));
+    assert_eq!(
+        w.until(5 * HOUR).causes(),
+        [Cause::Stuck(StuckReason::Unschedulable)]
+    );
+}
+
+#[test]
+fn a_job_that_ends_in_the_future_silences_nothing() {
+    let mut w = World::new(
+        -10,
+        cronjob(-20, json!({"schedule": "0 * * * *"}), json!({})),
+        vec![],
+    );
+    w.until(5)
+        .change(job("a", 0, 0, ended("Complete", 0, 720 * HOUR)));
+    for hour in 1..5 {
+        let tick = hour * HOUR;
+        w.until(tick + 2).change(job(
+            &hour.to_string(),
+            tick,
+            tick,
+            ended("Failed", tick, tick + 1),
+        ));
+    }
+    assert_eq!(w.verdict().consecutive_failures, 4, "{:?}", w.causes());
+}
+
+#[test]
+fn runs_much_slower_than_the_schedule_are_a_risk_and_keep_their_delay() {
+    let spec = json!({"schedule": "* * * * *", "concurrencyPolicy": "Forbid"});
+    let mut w = World::new(-10, cronjob(-20, spec, json!({})), vec![]);
+    for tick in (0..5).map(|run| run * 1500) {
+        let uid = tick.to_string();
+        w.until(tick + 1)
+            .change(job(&uid, tick, tick + 1, json!({"active": 1})));
+        w.until(tick + 1490).change(job(
+            &uid,
+            tick,
+            tick + 1,
+            ended("Complete", tick, tick + 1490),
+        ));
+    }
+    let verdict = w.verdict();
+    assert_eq!(
+        (
+            verdict.risks.contains(&Risk::SlowerThanSchedule),
+            verdict.job_delay
+        ),
+        (true, Some(1))
+    );
+}
+
+#[test]
+fn a_job_made_again_from_its_yaml_has_no_delay() {
+    let mut w = nightly();
+    w.until(60).change(job("j", 0, 0, ended("Failed", 0, 60)));
+    w.until(3 * HOUR)
+        .tell(Update::Deleted(job("j", 0, 0, ended("Failed", 0, 60))));
+    w.change(job("again", 0, 3 * HOUR, json!({"active": 1})))
+        .until(3 * HOUR + 20);
+    assert_eq!((w.verdict().job_delay, w.0.delays().sum), (Some(0), 0));
+}
+
+#[test]
+fn removing_the_zone_tells_nothing_of_the_controller() {
+    // A write that only removes a field leaves every time in managedFields as it was.
+    let with = |generation: i64, zone: Option<&str>| {
+        facts::<decode::CronJob>(json!({
+        "metadata": {"namespace": "n", "name": "c", "uid": "c", "generation": generation, "creationTimestamp": at(-99 * HOUR),
+            "managedFields": [{"time": at(-99 * HOUR), "fieldsV1": {"f:spec": {"f:schedule": {}}}}]},
+        "spec": {"schedule": "0 2 * * *", "timeZone": zone},
+        "status": {"lastScheduleTime": at(-3 * HOUR), "lastSuccessfulTime": at(-3 * HOUR + 9)}}))
+    };
+    let mut w = World::new(0, with(1, Some("America/New_York")), vec![]);
+    let verdict = w.until(20).change(with(2, None)).until(60).verdict();
+    assert_eq!(
+        (
+            verdict.risks.contains(&Risk::ZoneMismatch),
+            verdict.next_schedule
+        ),
+        (false, Some(START + 16 * HOUR))
+    );
+}
+
+#[test]
+fn a_relist_keeps_the_ledger_of_a_deletion_that_was_seen() {
+    let mut w = nightly();
+    let it = |created| cronjob(created, json!({"schedule": "0 10 * * *"}), json!({}));
+    w.until(60).change(job("j", 0, 0, ended("Failed", 0, 60)));
+    w.until(100)
+        .tell(Update::Deleted(it(0)))
+        .tell(Update::Deleted(job("j", 0, 0, ended("Failed", 0, 60))));
+    w.until(200).list(Resource::CronJobs, vec![]);
+    assert_eq!(
+        w.until(300).change(it(300)).verdict().consecutive_failures,
+        1
+    );
+}
+
+#[test]
+fn memory_is_bounded_while_only_the_cronjob_view_is_blind() {
+    let mut w = World::new(
+        -10,
+        cronjob(-20, json!({"schedule": "* * * * *"}), json!({})),
+        vec![],
+    );
+    let mut sizes = Vec::new();
+    for run in 0..10_000 {
+        w.1 = run * 60 + 5;
+        let it = job(
+            &run.to_string(),
+            run * 60,
+            run * 60,
+            ended("Complete", run * 60, w.1),
+        );
+        w.change(it.clone())
+            .tell(Update::Deleted(it))
+            .tell(Update::Proven(Resource::Jobs, START + run * 60 + 5));
+        if run % 5000 == 4999 {
+            sizes.push(heap::HELD.get());
+        }
+    }
+    assert!(sizes[1] < sizes[0] + 200_000, "{sizes:?}");
+}
+
+#[test]
+#[ignore = "prints timings"]
+fn many_jobs() {
+    for count in [5_000, 20_000] {
+        let jobs = (0..count)
+            .map(|n| {
+                let tick = -(n + 900) * 60;
+                job(
+                    &n.to_string(),
+                    tick,
+                    tick,
+                    ended("Complete", tick, tick + 5),
+                )
+            })
+            .collect();
+        let spec = json!({"schedule": "* * * * *", "concurrencyPolicy": "Forbid"});
+        let began = std::time::Instant::now();
+        let w = World::new(
+            0,
+            cronjob(
+                -9999 * HOUR,
+                spec,
+                json!({"lastScheduleTime": at(-900 * 60)}),
+            ),
+            jobs,
+        );
+        let opened = began.elapsed();
+        w.verdict();
+        println!(
+            "{count}: open {opened:?}, verdict {:?}",
+            began.elapsed() - opened
+        );
+    }
+}
+
+#[test]
+fn a_success_time_that_is_set_back_is_followed() {
+    let with = |success: i64| {
+        cronjob(
+            0,
+            json!({"schedule": "0 * * * *"}),
+            json!({"lastSuccessfulTime": at(success)}),
+        )
+    };
+    let mut w = World::new(10, with(-60), vec![]);
+    w.until(20).change(with(-48 * HOUR)).until(40);
+    assert_eq!(
+        w.causes(),
+        World::new(40, with(-48 * HOUR), vec![]).causes()
+    );
+}
