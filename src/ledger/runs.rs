@@ -174,7 +174,7 @@ impl Ledger {
         let succeeded_by = |next: &Run| {
             next.job
                 .tick
-                .is_some_and(|next| next > tick && next <= deleted)
+                .is_some_and(|next| next > tick && next <= deleted + SLACK)
                 && next.seen <= deleted + SLACK
         };
         let refused = observed
