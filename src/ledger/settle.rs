@@ -18,7 +18,7 @@ impl Ledger {
         let newest = Some(tick) > self.chain.last_started;
         let was_due = self.chain.start(tick);
         if newest {
-            self.missed = None;
+            self.missed = self.missed_after(tick);
         }
         if let Some(entry) = self.history.tick_mut(tick) {
             // A raised deadline can start a tick that is counted as settled already.
@@ -36,6 +36,22 @@ impl Ledger {
         {
             entry.startable = entry.offset(self.held_since);
         }
+    }
+
+    /// The misses that a start of `tick` leaves standing.
+    fn missed_after(&self, tick: Timestamp) -> Option<Missed> {
+        let missed = self.missed?;
+        if tick < missed.oldest {
+            return Some(missed);
+        }
+        let next = |&tick: &Timestamp| self.chain.tick_after(tick);
+        let oldest = next(&tick).filter(|&oldest| oldest <= missed.newest)?;
+        let later = std::iter::successors(Some(oldest), next).take_while(|&at| at <= missed.newest);
+        Some(Missed {
+            count: later.take(missed.count as usize).count() as u32,
+            oldest,
+            ..missed
+        })
     }
 
     pub(super) fn settle_ticks(&mut self, observed: &mut Observed, watermark: Timestamp) {
