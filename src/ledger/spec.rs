@@ -34,6 +34,12 @@ impl Ledger {
             self.book_runs(observed, None);
         } else {
             self.edit(new, listed, moment);
+            let success = self.cronjob.last_success;
+            if success.is_some() && success < old.last_success {
+                // Somebody set it back. Only a Job that was seen outweighs the status.
+                self.outcomes.last_success = self.outcomes.seen_success.max(success);
+                self.outcomes.repaired = self.outcomes.repaired.min(self.outcomes.last_success);
+            }
             let last_schedule = self.cronjob.last_schedule;
             if last_schedule.is_some_and(|last| last < old.last_schedule.unwrap_or(old.created)) {
                 // Somebody set the controller's anchor back.
