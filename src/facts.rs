@@ -154,6 +154,8 @@ pub struct Pod {
     pub first_running: Option<Timestamp>,
     /// The earliest start of a container that runs now, init containers included.
     pub running_since: Option<Timestamp>,
+    /// The end of its grace period, once it is being deleted.
+    pub killed_by: Option<Timestamp>,
     /// The newest end of a container.
     pub last_exit: Option<Timestamp>,
     /// When one of its main containers ended for good while another still runs.

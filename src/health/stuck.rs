@@ -102,6 +102,13 @@ impl Judge<'_> {
             .or(lingering.then_some(StuckReason::SidecarRunning))
     }
 
+    /// A proxy runs on beside a container that cannot start, and a lost node's Pod seems to.
+    fn works(&self, pod: &Pod) -> bool {
+        pod.running_since.is_some()
+            && pod.hindrance.is_none()
+            && pod.killed_by.is_none_or(|at| at > self.pods_as_of)
+    }
+
     fn crashing_since(&self, pod: &Pod) -> Option<Timestamp> {
         let recovered = pod
             .running_since
@@ -130,9 +137,14 @@ impl Judge<'_> {
             let idle = match self.crashing_since(pod) {
                 Some(since) => (since, StuckReason::CrashLoop),
                 // A ready Pod that the Pod view does not show at work means that view is behind.
-                None if pod.running_since.is_some() || run.job.ready_pods > 0 => return None,
+                None if self.works(pod) || run.job.ready_pods > 0 => return None,
                 None => (
-                    pod.placed.max(run.pods.last_worked.unwrap_or(pod.placed)),
+                    pod.placed.max(
+                        run.pods
+                            .last_worked
+                            .max(pod.killed_by)
+                            .unwrap_or(pod.placed),
+                    ),
                     pod.hindrance.unwrap_or(StuckReason::Pending),
                 ),
             };

@@ -185,6 +185,7 @@ impl Decode for Pod {
             placed,
             first_running: spells.flatten().filter_map(Spell::start).min(),
             running_since: running.map(|spell| spell.start().unwrap_or(placed)).min(),
+            killed_by: metadata.deletion_timestamp.0,
             last_exit: exits
                 .filter_map(|exit| exit.start().and(exit.finished_at.0))
                 .max(),
