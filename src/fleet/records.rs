@@ -192,7 +192,10 @@ impl Records {
         }
     }
 
-    fn store_job(&mut self, owner: Id, job: Job, now: Timestamp) {
+    fn store_job(&mut self, owner: Id, mut job: Job, now: Timestamp) {
+        if let Some(end) = job.end.as_mut().filter(|end| end.at > now + MOST_SKEW) {
+            end.at = job.created;
+        }
         let uid = job.uid;
         if let Some(former) = self.owners.get(&uid).filter(|former| ***former != owner) {
             // Somebody gave it to another CronJob.
