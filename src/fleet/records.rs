@@ -119,7 +119,7 @@ impl Records {
                 Resource::CronJobs => {
                     // Its last runs are unknown, so there is no ledger for a successor to carry on.
                     let current = record.cronjob.as_ref();
-                    if !current.is_some_and(|cronjob| listed.contains(&cronjob.uid)) {
+                    if current.is_some_and(|cronjob| !listed.contains(&cronjob.uid)) {
                         (record.cronjob, record.ledger) = (None, None);
                     }
                 }
