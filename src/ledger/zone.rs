@@ -106,7 +106,7 @@ impl Ledger {
         let (known, so_far) = self.zone.evidence.unwrap_or((cronjob.created, ANY));
         if let Ok(schedule) = &self.chain.schedule
             && tick != known
-            && tick > cronjob.created
+            && tick > cronjob.created.max(self.held_since)
             && spec_held
             && schedule.follows_controller_zone()
         {
