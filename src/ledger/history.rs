@@ -5,6 +5,8 @@ use crate::verdict::{Entry, Fate};
 
 /// Entries kept once nothing depends on them.
 pub const KEPT: usize = 20;
+/// Starts kept however many ticks follow them, for the start delay and `slower_than_schedule`.
+const STARTS_KEPT: usize = 3;
 /// Entries kept while the watermark stands still and one watch goes on.
 const MOST: usize = 1000;
 
@@ -91,7 +93,15 @@ impl History {
     }
 
     fn drop_oldest(&mut self, count: usize) {
-        let newest = self.entries.drain(..count).next_back();
-        self.forgotten = self.forgotten.max(newest.map(|entry| entry.at));
+        let newest = self.entries[..count].last().map(|entry| entry.at);
+        self.forgotten = self.forgotten.max(newest);
+        let kept_from = self
+            .starts()
+            .rev()
+            .take(STARTS_KEPT)
+            .last()
+            .map(|start| start.at);
+        let dropped = |entry: &mut Entry| entry.fate != Fate::Started || Some(entry.at) < kept_from;
+        self.entries.extract_if(..count, dropped).for_each(drop);
     }
 }
