@@ -152,7 +152,8 @@ pub struct Pod {
     pub placed: Timestamp,
     /// The earliest start of a container that the status still shows.
     pub first_running: Option<Timestamp>,
-    /// The earliest start of a container that runs now, init containers included.
+    /// The earliest start of a container that runs now, init containers included. While some are in
+    /// a crash loop, only those count.
     pub running_since: Option<Timestamp>,
     /// The end of its grace period, once it is being deleted.
     pub killed_by: Option<Timestamp>,

@@ -13,6 +13,9 @@ use crate::{Seconds, Timestamp};
 const REBIRTH_WINDOW: Seconds = 3600;
 /// How long a deleted Job waits for its Pods' last word, and a Pod or an Event for its owner.
 const STRAGGLER_WAIT: Seconds = 60;
+/// The same while the watermark stands still: deleted Jobs for each CronJob, and a Pod's wait.
+const MOST_GONE: usize = 50;
+const LONGEST_STRAY: Seconds = 3600;
 /// A status dated further ahead is not believed: it would silence every problem until then.
 const MOST_SKEW: Seconds = 3600;
 
@@ -274,6 +277,30 @@ impl Records {
                     || observed.events.iter().any(|&(_, at)| !expired(at))
             },
         );
+    }
+
+    /// Bounds what one watch piles up while the other is blind, at the price of some evidence.
+    pub fn shed(&mut self, now: Timestamp) {
+        self.strays
+            .retain(|_, (news, _)| now - *news < LONGEST_STRAY);
+        for Record {
+            observed, ledger, ..
+        } in self.by_id.values_mut()
+        {
+            let mut gone = Vec::from_iter(
+                observed
+                    .runs()
+                    .filter_map(|run| Some((run.gone?.at(), run.job.uid))),
+            );
+            if gone.len() > MOST_GONE {
+                gone.sort_unstable();
+                for (_, uid) in &gone[..gone.len() - MOST_GONE] {
+                    observed.runs.remove(uid);
+                    self.owners.remove(uid);
+                }
+                ledger.iter_mut().for_each(|ledger| ledger.relisted(now));
+            }
+        }
     }
 
     /// How many objects of a resource are held.

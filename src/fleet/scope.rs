@@ -12,6 +12,8 @@ use crate::{Seconds, Timestamp};
 
 /// A proof this far behind the watermark means that the cluster's clock was set back.
 const CLOCK_STEP: Seconds = 60;
+/// With a watermark this old, memory cannot wait for it to move.
+const LONG_BLIND: Seconds = 1800;
 
 #[derive(Clone, Copy, Default)]
 struct View {
@@ -55,7 +57,12 @@ impl Scope {
         match update {
             Update::Changed(object) => self.records.change(object, false, moment),
             Update::Deleted(object) => self.records.delete(object, moment),
-            Update::Proven(resource, as_of) => self.views[resource as usize].proven = Some(as_of),
+            Update::Proven(resource, as_of) => {
+                self.views[resource as usize].proven = Some(as_of);
+                if now - self.watermark > LONG_BLIND {
+                    self.records.shed(now);
+                }
+            }
             Update::Unavailable(resource) => self.views[resource as usize].unavailable = true,
             Update::Listed(resource, objects, as_of) => {
                 let last_proof = self.views[resource as usize].proven.replace(as_of);

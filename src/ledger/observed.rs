@@ -93,7 +93,11 @@ impl Run {
         }
         self.was_ready |= job.ready_pods > 0;
         self.gone = None;
-        self.job = job;
+        // The ledger may have found that its tick is not its own.
+        self.job = Job {
+            tick: self.job.tick,
+            ..job
+        };
     }
 
     /// When it stopped being active.

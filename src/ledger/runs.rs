@@ -19,14 +19,21 @@ impl Ledger {
 
     pub fn book_run(&mut self, run: &mut Run, counting_since: Option<Timestamp>) {
         let counts = |at: Timestamp| counting_since.is_none_or(|since| at > since);
-        let job = &run.job;
         if !run.booked.start {
+            let job = &run.job;
             // Its CronJob may be one that is yet to be seen, or one that is long gone.
             let of_predecessor = (self.born..=self.cronjob.created).contains(&job.created);
             if job.owner != self.cronjob.uid && !of_predecessor {
                 return;
             }
             run.booked.start = true;
+            // A Job that somebody makes again from its YAML still carries its tick.
+            let first = run.job.tick.and_then(|tick| self.history.tick_mut(tick));
+            let first_created = first.and_then(|entry| entry.time(entry.job_created));
+            if first_created.is_some_and(|first| run.job.created > first + 60) {
+                run.job.tick = None;
+            }
+            let job = &run.job;
             if !counts(job.created) {
                 run.booked.delay = true;
                 run.booked.pod_failures = job.failed_pods;
@@ -36,6 +43,7 @@ impl Ledger {
                 None => self.history.insert(Entry::new(job.created, Fate::Manual)),
             }
         }
+        let job = &run.job;
         let new_failures = job.failed_pods.saturating_sub(run.booked.pod_failures);
         self.counters.pod_failures = self.counters.pod_failures.saturating_add(new_failures);
         run.booked.pod_failures += new_failures;

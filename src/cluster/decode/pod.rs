@@ -165,9 +165,13 @@ impl Decode for Pod {
                 &container.last_state.terminated,
             ]
         });
-        let running = self
+        let crashes = |container: &&Container| container.crashing_since(placed).is_some();
+        let any_crashes = self.containers().any(|container| crashes(&container));
+        // A proxy that runs on says nothing of whether its neighbour has recovered.
+        let telling = self
             .containers()
-            .filter_map(|container| container.state.running.as_ref());
+            .filter(|container| !any_crashes || crashes(container));
+        let running = telling.filter_map(|container| container.state.running.as_ref());
         let exits = self.containers().filter_map(Container::last_exit);
         let main = || {
             status

@@ -1,10 +1,10 @@
-//! Stories told in the API's own JSON.
+//! Stories that the simulator cannot tell, from the API's own JSON to the verdict.
 
 use cronjob_exporter::cluster::decode::{self, Decode};
 use cronjob_exporter::facts::{Id, Object, Resource};
 use cronjob_exporter::fleet::{Fleet, Update};
 use cronjob_exporter::health::Settings;
-use cronjob_exporter::verdict::*;
+use cronjob_exporter::verdict::{Cause, MissReason, Risk, StuckReason, Verdict};
 use serde_json::{Value, json};
 
 mod heap;
@@ -53,6 +53,7 @@ fn pod(uid: &str, created: i64, deleted: Option<i64>, status: Value) -> Object {
     )
 }
 
+/// A fleet, and the seconds since `START`.
 struct World(Fleet, i64);
 
 impl World {
@@ -152,6 +153,24 @@ fn a_proxy_does_not_hide_a_bad_image() {
     assert_eq!(
         w.until(5 * HOUR).causes(),
         [Cause::Stuck(StuckReason::ImagePull)]
+    );
+}
+
+#[test]
+fn a_proxy_does_not_hide_a_crash_loop() {
+    let mut w = nightly();
+    let crash = json!({"terminated": {"exitCode": 1, "startedAt": at(319), "finishedAt": at(320)}});
+    let main = json!({"state": {"waiting": {"reason": "CrashLoopBackOff"}}, "lastState": crash, "restartCount": 6});
+    let proxy = json!({"state": {"running": {"startedAt": at(2)}}});
+    w.until(320).change(pod(
+        "p",
+        0,
+        None,
+        json!({"containerStatuses": [proxy, main]}),
+    ));
+    assert_eq!(
+        w.until(400).causes(),
+        [Cause::Stuck(StuckReason::CrashLoop)]
     );
 }
 
@@ -291,41 +310,6 @@ fn memory_is_bounded_while_only_the_cronjob_view_is_blind() {
         }
     }
     assert!(sizes[1] < sizes[0] + 200_000, "{sizes:?}");
-}
-
-#[test]
-#[ignore = "prints timings"]
-fn many_jobs() {
-    for count in [5_000, 20_000] {
-        let jobs = (0..count)
-            .map(|n| {
-                let tick = -(n + 900) * 60;
-                job(
-                    &n.to_string(),
-                    tick,
-                    tick,
-                    ended("Complete", tick, tick + 5),
-                )
-            })
-            .collect();
-        let spec = json!({"schedule": "* * * * *", "concurrencyPolicy": "Forbid"});
-        let began = std::time::Instant::now();
-        let w = World::new(
-            0,
-            cronjob(
-                -9999 * HOUR,
-                spec,
-                json!({"lastScheduleTime": at(-900 * 60)}),
-            ),
-            jobs,
-        );
-        let opened = began.elapsed();
-        w.verdict();
-        println!(
-            "{count}: open {opened:?}, verdict {:?}",
-            began.elapsed() - opened
-        );
-    }
 }
 
 #[test]
