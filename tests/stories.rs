@@ -313,6 +313,19 @@ fn memory_is_bounded_while_only_the_cronjob_view_is_blind() {
 }
 
 #[test]
+fn a_status_older_than_a_vanished_run_proves_no_failure() {
+    let spec = json!({"schedule": "0 * * * *", "failedJobsHistoryLimit": 0});
+    let mut w = World(Fleet::new(Settings::default(), 1), 30);
+    w.list(Resource::CronJobs, vec![cronjob(-60, spec, json!({}))]);
+    w.list(Resource::Jobs, vec![]);
+    w.change(job("j", 0, 31, json!({"active": 1}))).1 = 300;
+    for resource in [Resource::Jobs, Resource::Pods, Resource::Events] {
+        w.list(resource, vec![]);
+    }
+    assert_eq!(w.causes(), []);
+}
+
+#[test]
 fn a_success_time_that_is_set_back_is_followed() {
     let with = |success: i64| {
         cronjob(

@@ -170,9 +170,6 @@ fn measure_views(table: &mut Table, flags: &Flags, plane: &Plane) {
     let groups = || prometheus.api("rules", &[("type", "record")])["groups"][0].take();
     let before = groups()["lastEvaluation"].take();
     poll(|| groups()["lastEvaluation"] != before);
-    // No controller runs, so ticks go late while the benchmark lasts, and each alert has a cost.
-    let alerts = prometheus.query("count(ALERTS) or vector(0)").0[0].value;
-    table.add("Alerts pending or firing", kind, alerts);
     table.add(
         "Rule evaluation, ms",
         kind,

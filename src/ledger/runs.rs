@@ -164,10 +164,11 @@ impl Ledger {
                 self.describe(run);
             }
         }
+        // A Job that the CronJob still calls active has an outcome yet to be written there.
+        let present = |uid: &Uid| observed.runs.get(uid).is_some_and(|run| run.gone.is_none());
         if let Some(listed) = self.unverified.filter(|&listed| listed <= watermark)
             && self.status_start_seen < watermark
-// A Job that the CronJob still calls active has an outcome yet to be written there.
-            && self.cronjob.active.iter().all(|uid| observed.runs.get(uid).is_some_and(|run| run.gone.is_none()))
+            && self.cronjob.active.iter().all(present)
         {
             self.unverified = None;
             self.book_unseen_runs(observed, listed);
@@ -219,7 +220,9 @@ impl Ledger {
             let unexplained = self.outcomes.last_success < Some(entry.at)
                 && entry.fail_reason.is_none()
                 && entry.at > cronjob.created;
-            if vanished && may_erase_failures && unexplained && starts.peek().is_none() {
+            // A status from before the start could not show its success.
+            let is_last = starts.peek().is_none() && cronjob.last_schedule >= Some(entry.at);
+            if vanished && may_erase_failures && unexplained && is_last {
                 entry.fail_reason = Some(FailReason::Unknown);
                 self.outcomes
                     .add_failure(entry.at, FailReason::Unknown, None);

@@ -168,9 +168,9 @@ impl Ledger {
 
     /// `counting_since` is given where the status was found, not seen to change.
     pub(super) fn book_status(&mut self, counting_since: Option<Timestamp>, moment: Moment) {
+        // After a list, the Job view may have shown a later start first.
         if let Some(tick) = self.cronjob.last_schedule
-            // After a list, the Job view may have shown a later start first.
-&& (Some(tick) > self.chain.last_started || self.history.tick_mut(tick).is_none())
+            && (Some(tick) > self.chain.last_started || self.history.tick_mut(tick).is_none())
         {
             let counted = counting_since.is_none_or(|since| tick > since);
             // A new start is taken to follow the last edit, unless it may have succeeded already.

@@ -60,6 +60,8 @@ pub fn label_name(key: &str) -> String {
 
 impl Collector for Snapshot {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
+        // Each metric is a pass over all the names, which lie scattered in memory until copied.
+        let ids = Vec::from_iter(self.verdicts.iter().map(|v| v.cronjob.id.clone()));
         for metric in METRICS {
             // The library adds a counter's suffix itself.
             let (name, kind) = match (metric.name.strip_suffix("_total"), &metric.source) {
@@ -70,6 +72,7 @@ impl Collector for Snapshot {
             let encoder = encoder.encode_descriptor(name, metric.help, None, kind)?;
             self.encode_series(
                 metric,
+                &ids,
                 &mut Family {
                     encoder,
                     counts: matches!(kind, MetricType::Counter),
@@ -81,8 +84,8 @@ impl Collector for Snapshot {
 }
 
 impl Snapshot {
-    fn encode_series(&self, metric: &Metric, family: &mut Family) -> fmt::Result {
-        let mut verdicts = self.verdicts.iter();
+    fn encode_series(&self, metric: &Metric, ids: &[Id], family: &mut Family) -> fmt::Result {
+        let mut verdicts = self.verdicts.iter().zip(ids);
         let mut emit = |id: Option<&Id>, values: &[&str], sample: i64| {
             family.sample(
                 &Labels {
@@ -95,15 +98,13 @@ impl Snapshot {
             )
         };
         match metric.source {
-            Source::CronJob(read) => verdicts.try_for_each(|v| {
-                read(v).map_or(Ok(()), |sample| emit(Some(&v.cronjob.id), &[], sample))
+            Source::CronJob(read) => verdicts.try_for_each(|(v, id)| {
+                read(v).map_or(Ok(()), |sample| emit(Some(id), &[], sample))
             }),
-            Source::Labelled(read) => verdicts.try_for_each(|v| {
-                read(v, &mut |values, sample| {
-                    emit(Some(&v.cronjob.id), values, sample)
-                })
+            Source::Labelled(read) => verdicts.try_for_each(|(v, id)| {
+                read(v, &mut |values, sample| emit(Some(id), values, sample))
             }),
-            Source::Info => verdicts.try_for_each(|v| family.info(metric, &v.cronjob)),
+            Source::Info => verdicts.try_for_each(|(v, _)| family.info(metric, &v.cronjob)),
             Source::Build => emit(None, &[env!("CARGO_PKG_VERSION")], 1),
             Source::View(read) => self
                 .views
