@@ -30,6 +30,11 @@ impl Annotations {
         read
     }
 
+    /// Failures in a row that make a CronJob failing.
+    pub fn threshold(&self) -> u32 {
+        self.failure_threshold.unwrap_or(1)
+    }
+
     fn set(&mut self, name: &str, value: &str) -> Option<()> {
         let positive = || duration::parse(value).ok().filter(|&seconds| seconds > 0);
         match name {

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::time::Duration;
 
+use crate::duration::{HOUR, MINUTE};
 use crate::exporter::Exporter;
 use crate::facts::{Id, Resource};
 use crate::fleet::Fleet;
@@ -11,8 +12,6 @@ use crate::simulator::{Cluster, Manifest, Simulator, Work};
 use crate::verdict::{FailReason, StuckReason};
 use crate::{Seconds, Timestamp};
 
-const MINUTE: Seconds = 60;
-const HOUR: Seconds = 60 * MINUTE;
 /// A little over a day, so that each nightly run has ended once.
 const PLAYED: Seconds = 26 * HOUR;
 

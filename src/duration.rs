@@ -4,7 +4,9 @@ use jiff::{Span, SpanRelativeTo};
 
 use crate::Seconds;
 
-const DAY: Seconds = 86_400;
+pub const MINUTE: Seconds = 60;
+pub const HOUR: Seconds = 60 * MINUTE;
+pub const DAY: Seconds = 24 * HOUR;
 const LONGEST: Seconds = 3_653 * DAY;
 
 /// Why a text is not a duration. No message repeats the text.

@@ -61,7 +61,8 @@ impl Exporter {
         self.relists[resource as usize].fetch_add(1, Relaxed);
     }
 
-    pub fn snapshot(&self) -> Snapshot {
+    fn snapshot(&self) -> Snapshot {
+        let process = metrics::Process::read();
         let fleet = self.fleet.lock();
         let now = self.clock.now();
         let watched = Resource::VARIANTS
@@ -76,13 +77,11 @@ impl Exporter {
             relists: self.relists[resource as usize].load(Relaxed),
             objects: fleet.objects(resource),
         };
-        let mut verdicts = Vec::with_capacity(fleet.objects(Resource::CronJobs));
-        verdicts.extend(fleet.cronjobs(now).map(|cronjob| cronjob.verdict()));
         Snapshot {
-            verdicts,
+            verdicts: fleet.verdicts(now),
             views: watched.map(view).collect(),
             delays: fleet.delays().clone(),
-            process: metrics::Process::read(),
+            process,
         }
     }
 }

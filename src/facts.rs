@@ -9,6 +9,9 @@ use crate::annotations::Annotations;
 use crate::verdict::{FailReason, StuckReason};
 use crate::{Seconds, Timestamp};
 
+/// A time in an object that lies further ahead is not believed: it would silence every problem until then.
+pub const MOST_SKEW: Seconds = 3600;
+
 /// A hash of an object's UID: only its identity matters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Uid(pub u64);

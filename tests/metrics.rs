@@ -122,7 +122,7 @@ fn the_reference_page_lists_the_catalogue() {
         format!(
             "| `{}` | {} | {} | {} |\n",
             metric.name,
-            metric.kind(),
+            metric.kind().as_str(),
             labels.join(", "),
             metric.help
         )

@@ -80,7 +80,7 @@ fn names(exporter: &Exporter, query: &str) -> Vec<String> {
 
 #[test]
 fn the_fleet_shows_the_verdicts_of_the_metrics_worst_first() {
-    let verdicts = DEMO.snapshot().verdicts;
+    let verdicts = DEMO.fleet.lock().verdicts(DEMO.clock.now());
     let page = html(&DEMO, "");
     let rows = between(page.split_once("<tbody>").unwrap().1, "<tr", "</tr>");
     assert_eq!(rows.len(), verdicts.len());

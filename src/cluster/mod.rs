@@ -10,5 +10,5 @@ mod watch;
 
 pub use api::{Access, Api, ApiError};
 pub use list::{List, list};
-pub use selection::Selection;
+pub use selection::{JOB_NAME_LABEL, Selection};
 pub use watch::{fresh_for, watch_all};

@@ -2,6 +2,9 @@
 
 use crate::facts::Resource;
 
+/// On every Pod of a Job.
+pub const JOB_NAME_LABEL: &str = "batch.kubernetes.io/job-name";
+
 /// The Events of every healthy run, which say nothing that the Jobs do not.
 const ROUTINE_EVENTS: [&str; 4] = [
     "SuccessfulCreate",
@@ -32,7 +35,7 @@ impl Selection {
         let (group, labels) = match resource {
             Resource::CronJobs => ("/apis/batch/v1", self.selector.as_deref()),
             Resource::Jobs => ("/apis/batch/v1", None),
-            Resource::Pods => ("/api/v1", Some("batch.kubernetes.io/job-name")),
+            Resource::Pods => ("/api/v1", Some(JOB_NAME_LABEL)),
             Resource::Events => {
                 fields.push("involvedObject.apiVersion=batch/v1".into());
                 fields.extend(ROUTINE_EVENTS.map(|reason| format!("reason!={reason}")));

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use serde_json::Value;
 
 use crate::Timestamp;
-use crate::cluster::Api;
+use crate::cluster::{Api, JOB_NAME_LABEL};
 use crate::facts::Id;
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -66,10 +66,7 @@ impl Source<'_> {
         let mut messages = Vec::new();
         let mut pods = Vec::new();
         if self.read_pods {
-            let selector = (
-                "labelSelector",
-                format!("batch.kubernetes.io/job-name={name}"),
-            );
+            let selector = ("labelSelector", format!("{JOB_NAME_LABEL}={name}"));
             pods = self.list("/api/v1", "pods", selector).await;
         }
         pods.retain(|pod| pod["status"]["phase"] != "Succeeded");

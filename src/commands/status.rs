@@ -28,10 +28,7 @@ pub async fn report(session: &Session<'_>, flags: &Status) -> anyhow::Result<Rep
         None => None,
     };
     let now = session.api.clock.now();
-    let all: Vec<Verdict> = fleet
-        .cronjobs(now)
-        .map(|cronjob| cronjob.verdict())
-        .collect();
+    let all = fleet.verdicts(now);
     let is_chosen = |verdict: &&Verdict| {
         chosen
             .as_ref()

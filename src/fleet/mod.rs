@@ -7,6 +7,7 @@ mod scope;
 use crate::facts::{Id, Object, Resource};
 use crate::health::{Judge, Settings};
 use crate::ledger::zone::Ranking;
+use crate::verdict::Verdict;
 use crate::{Seconds, Timestamp};
 use scope::Scope;
 
@@ -88,6 +89,12 @@ impl Fleet {
                 .values()
                 .filter_map(move |record| scope.judge(record, now, &self.settings))
         })
+    }
+
+    pub fn verdicts(&self, now: Timestamp) -> Vec<Verdict> {
+        let mut verdicts = Vec::with_capacity(self.objects(Resource::CronJobs));
+        verdicts.extend(self.cronjobs(now).map(|cronjob| cronjob.verdict()));
+        verdicts
     }
 
     pub fn cronjob(&self, id: &Id, now: Timestamp) -> Option<Judge<'_>> {

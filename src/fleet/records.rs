@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::facts::{CronJob, Id, Job, Object, Resource, Uid};
+use crate::facts::{CronJob, Id, Job, MOST_SKEW, Object, Resource, Uid};
 use crate::ledger::observed::{Gone, Observed, Pods, Run};
 use crate::ledger::{Ledger, Moment, SLACK};
 use crate::{Seconds, Timestamp};
@@ -16,8 +16,6 @@ const STRAGGLER_WAIT: Seconds = 60;
 /// The same while the watermark stands still: deleted Jobs for each CronJob, and a Pod's wait.
 const MOST_GONE: usize = 50;
 const LONGEST_STRAY: Seconds = 3600;
-/// A status dated further ahead is not believed: it would silence every problem until then.
-const MOST_SKEW: Seconds = 3600;
 
 #[derive(Default)]
 pub struct Record {

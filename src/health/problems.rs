@@ -92,14 +92,7 @@ impl Judge<'_> {
 
     fn failing(&self) -> Option<Problem> {
         let failing = self.ledger.outcomes.failing.as_ref()?;
-        (failing.count
-            >= self
-                .ledger
-                .cronjob
-                .annotations
-                .failure_threshold
-                .unwrap_or(1))
-        .then(|| Problem {
+        (failing.count >= self.ledger.cronjob.annotations.threshold()).then(|| Problem {
             cause: Cause::Failing(failing.reason),
             since: failing.at,
             job: failing.job.clone(),

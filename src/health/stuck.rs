@@ -16,6 +16,9 @@ const LONGEST_BACKOFF: Seconds = 6 * 60;
 /// A container in a crash loop has recovered once it stays up this long.
 pub const CRASH_LOOP_RECOVERY: Seconds = 60;
 
+/// The containers of a Pod that is about to finish end up to this far apart.
+const WIND_DOWN: Seconds = 60;
+
 impl Judge<'_> {
     /// How long a run may take, given the gap from its tick to the following one.
     pub(super) fn allowance(&self, gap: Seconds) -> Seconds {
@@ -93,10 +96,9 @@ impl Judge<'_> {
 
     /// What keeps some container of a Pod from working.
     fn hindrance(&self, pod: &Pod) -> Option<StuckReason> {
-        // The containers of a Pod that is about to finish end a moment apart.
         let lingering = pod
             .partly_done
-            .is_some_and(|since| self.pods_as_of - since > CRASH_LOOP_RECOVERY);
+            .is_some_and(|since| self.pods_as_of - since > WIND_DOWN);
         (self.crashing_since(pod).map(|_| StuckReason::CrashLoop))
             .or(pod.hindrance)
             .or(lingering.then_some(StuckReason::SidecarRunning))

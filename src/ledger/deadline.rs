@@ -58,7 +58,7 @@ impl Ledger {
         self.success_plan.owed.take_if(|owed| *owed <= base);
         let owed = self.success_plan.owed;
         let from = base.max(self.held_since);
-        let threshold = self.cronjob.annotations.failure_threshold.unwrap_or(1);
+        let threshold = self.cronjob.annotations.threshold();
         if self.success_plan.made_from.replace((from, owed, threshold))
             == Some((from, owed, threshold))
         {

@@ -15,6 +15,7 @@ pub mod zone;
 
 use std::sync::Arc;
 
+use crate::duration::DAY;
 use crate::facts::CronJob;
 use crate::schedule::{ClockChangeRisks, Zone};
 use crate::verdict::{Counters, MissReason};
@@ -26,8 +27,6 @@ pub use outcomes::Outcomes;
 
 /// How long after its last chance a Job may still appear, and how far clocks may differ unnoticed.
 pub const SLACK: Seconds = 5;
-
-const DAY: Seconds = 86_400;
 
 /// The two clocks of the core, and the zone given for the controller.
 #[derive(Clone, Copy)]

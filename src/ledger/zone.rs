@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Ledger, Moment};
+use crate::duration::HOUR;
 use crate::facts::CronJob;
 use crate::schedule::{Schedule, ScheduleError, Zone};
 use crate::{Seconds, Timestamp};
@@ -15,7 +16,6 @@ use crate::{Seconds, Timestamp};
 const OFFSETS: usize = 96;
 const UTC: usize = 40;
 const ANY: u128 = (1 << OFFSETS) - 1;
-const HOUR: Seconds = 3600;
 
 fn seconds(index: usize) -> i32 {
     (index as i32 - UTC as i32) * 900

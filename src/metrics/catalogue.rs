@@ -3,6 +3,7 @@
 
 use std::fmt;
 
+use prometheus_client::metrics::MetricType;
 use strum::VariantArray;
 
 use super::{Process, View};
@@ -32,12 +33,11 @@ pub(super) enum Source {
 }
 
 impl Metric {
-    /// `gauge`, `counter` or `histogram`.
-    pub fn kind(&self) -> &'static str {
+    pub fn kind(&self) -> MetricType {
         match self.source {
-            Source::StartDelays => "histogram",
-            _ if self.name.ends_with("_total") => "counter",
-            _ => "gauge",
+            Source::StartDelays => MetricType::Histogram,
+            _ if self.name.ends_with("_total") => MetricType::Counter,
+            _ => MetricType::Gauge,
         }
     }
 

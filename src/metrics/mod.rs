@@ -64,11 +64,8 @@ impl Collector for Snapshot {
         let ids = Vec::from_iter(self.verdicts.iter().map(|v| v.cronjob.id.clone()));
         for metric in METRICS {
             // The library adds a counter's suffix itself.
-            let (name, kind) = match (metric.name.strip_suffix("_total"), &metric.source) {
-                (Some(name), _) => (name, MetricType::Counter),
-                (None, Source::StartDelays) => (metric.name, MetricType::Histogram),
-                (None, _) => (metric.name, MetricType::Gauge),
-            };
+            let name = metric.name.trim_end_matches("_total");
+            let kind = metric.kind();
             let encoder = encoder.encode_descriptor(name, metric.help, None, kind)?;
             self.encode_series(
                 metric,

@@ -48,7 +48,7 @@ struct Row {
 }
 
 pub(super) fn render(exporter: &Exporter, frame: Frame, query: Query) -> Page {
-    let all = exporter.snapshot().verdicts;
+    let all = exporter.fleet.lock().verdicts(frame.now);
     let namespaces: BTreeSet<&str> = all
         .iter()
         .map(|verdict| verdict.cronjob.id.namespace.as_str())

@@ -11,11 +11,9 @@ use chrono::{DateTime, NaiveDateTime};
 
 use self::fields::Fields;
 pub use self::zone::Zone;
+use crate::duration::{DAY, HOUR, MINUTE};
 use crate::{Seconds, Timestamp};
 
-const MINUTE: Seconds = 60;
-const HOUR: Seconds = 60 * MINUTE;
-const DAY: Seconds = 24 * HOUR;
 /// The calendar here runs from the year 1 to the year 9998.
 const EARLIEST: Timestamp = -62_135_596_800;
 const LATEST: Timestamp = 253_370_764_799;

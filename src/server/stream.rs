@@ -69,17 +69,12 @@ fn write_text(
     Ok(())
 }
 
-/// The hot path: a scrape arrives in millions of pieces, each of which costs a bounds check and a copy.
+/// Gathers a renderer's pieces into chunks.
 struct Text<'a>(BufWriter<&'a mut dyn Write>);
 
 impl fmt::Write for Text<'_> {
     fn write_str(&mut self, piece: &str) -> fmt::Result {
-        match *piece.as_bytes() {
-            // Punctuation is about half of the pieces, and a known length saves the call to memcpy.
-            [byte] => self.0.write_all(&[byte]),
-            _ => self.0.write_all(piece.as_bytes()),
-        }
-        .map_err(|_| fmt::Error)
+        self.0.write_all(piece.as_bytes()).map_err(|_| fmt::Error)
     }
 }
 

@@ -3,12 +3,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{Condition, Decode, Meta, Time, count, true_condition};
-use crate::facts::{self, End, Id, Object, Resource};
+use crate::facts::{self, End, Id, MOST_SKEW, Object, Resource};
 use crate::verdict::FailReason;
 use crate::{Seconds, Timestamp};
 
-/// How far the controller's clock may be ahead of the API server's.
-const MOST_SKEW: Seconds = 3600;
 /// The controller looks no further for a tick.
 const FIVE_YEARS: Seconds = 5 * 366 * 86_400;
 
