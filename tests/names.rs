@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use cronjob_exporter::core::reasons::{
     FailReason, InvalidReason, MissReason, RunResult, StaleReason, StuckReason,
 };
-use cronjob_exporter::core::verdict::{Cause, Risk};
+use cronjob_exporter::core::risk::Risk;
+use cronjob_exporter::core::verdict::Cause;
 use cronjob_exporter::views::metrics::catalogue::METRICS;
 use serde_json::Value;
 use strum::{VariantArray, VariantNames};

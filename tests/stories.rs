@@ -5,7 +5,8 @@ use cronjob_exporter::core::facts::{EventReason, Id, Object, Resource};
 use cronjob_exporter::core::fleet::{Fleet, Update};
 use cronjob_exporter::core::policy::Settings;
 use cronjob_exporter::core::reasons::{FailReason, MissReason, StuckReason};
-use cronjob_exporter::core::verdict::{Cause, Risk, Verdict};
+use cronjob_exporter::core::risk::Risk;
+use cronjob_exporter::core::verdict::{Cause, Verdict};
 use serde_json::{Value, json};
 
 mod heap;

@@ -9,7 +9,6 @@ use strum::VariantArray;
 
 use super::run_log::RunLog;
 use crate::cluster::{Clock, FRESH_FOR, Subscriber};
-use crate::core::duration::brief;
 use crate::core::facts::Resource;
 use crate::core::fleet::{Fleet, Update};
 use crate::core::health::Suspects;
@@ -18,7 +17,7 @@ use crate::server::Site;
 use crate::state::Unsaved;
 use crate::views::api;
 use crate::views::metrics::{self, Format, Snapshot, StateHealth, ViewHealth};
-use crate::views::page::{self, Frame};
+use crate::views::page;
 use crate::views::reply::Reply;
 
 type PerResource = [AtomicU64; Resource::VARIANTS.len()];
@@ -89,7 +88,7 @@ impl Exporter {
     }
 
     /// Each of `--namespaces`, and whether its verdicts are current.
-    fn namespace_freshness(&self, fleet: &Fleet, now: Timestamp) -> Vec<(String, bool)> {
+    pub(super) fn namespace_freshness(&self, fleet: &Fleet, now: Timestamp) -> Vec<(String, bool)> {
         let sees = |scope, resource| is_fresh(fleet.scope_proven(scope, resource), now);
         let scopes = self.namespaces.iter().enumerate();
         Vec::from_iter(scopes.map(|(scope, namespace)| {
@@ -98,21 +97,8 @@ impl Exporter {
         }))
     }
 
-    /// What every page says about the view itself.
-    fn frame(&self) -> Frame {
-        let fleet = self.fleet.lock();
-        let now = self.clock.now();
-        let overdue = |resource| Some(now - fleet.proven(resource)?).filter(|&age| age > FRESH_FOR);
-        let namespaces = self.namespace_freshness(&fleet, now).into_iter();
-        let blind_namespaces = Vec::from_iter(namespaces.filter(|it| !it.1).map(|it| it.0));
-        let blind_for = overdue(Resource::CronJobs).max(overdue(Resource::Jobs));
-        Frame {
-            now,
-            demo: self.demo,
-            ready: self.ready() || fleet.ready(),
-            blind_for: blind_for.filter(|_| self.namespaces.is_empty()).map(brief),
-            blind_namespaces,
-        }
+    pub(super) fn watches_whole_cluster(&self) -> bool {
+        self.namespaces.is_empty()
     }
 
     fn snapshot(&self) -> Snapshot {

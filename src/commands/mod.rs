@@ -6,6 +6,7 @@ mod evidence;
 mod explain;
 pub mod exporter;
 mod flags;
+mod frame;
 mod judging;
 pub mod log;
 mod next_steps;

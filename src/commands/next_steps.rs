@@ -36,6 +36,7 @@ pub fn next_steps(session: &Session, verdict: &Verdict) -> Vec<Step> {
             )
         };
         match problem.cause {
+            Cause::Deleted => {}
             Cause::Invalid(_) => changes.push(step("Correct it", format!("edit cronjob {name}"))),
             Cause::Stuck(StuckReason::PodCreateFailed)
             | Cause::Failing(FailReason::Stuck(StuckReason::PodCreateFailed)) => {

@@ -11,6 +11,7 @@ mod ledger;
 pub mod policy;
 pub mod reasons;
 pub mod record;
+pub mod risk;
 pub mod schedule;
 pub mod text;
 pub mod time;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use strum::{IntoStaticStr, VariantArray};
+use strum::IntoStaticStr;
 
 use crate::core::facts::{CronJob, EventReason};
 use crate::core::reasons::{FailReason, InvalidReason, MissReason, StaleReason, StuckReason};
 use crate::core::record::{Counters, Occurrence};
+use crate::core::risk::Risk;
 use crate::core::schedule::Zone;
 use crate::core::time::{Seconds, Timestamp};
 
@@ -16,8 +17,12 @@ pub struct Verdict {
     pub cronjob: Arc<CronJob>,
     /// The watermark: the last instant at which the view of the cluster was proven current.
     pub as_of: Timestamp,
-    /// Root causes first: invalid, stuck, blocked, missed, late, failing, stale.
+    /// Root causes first: deleted, invalid, stuck, blocked, missed, late, failing, stale.
     pub problems: Vec<Problem>,
+    /// When the trouble began. A further failure or miss does not move it.
+    pub troubled_since: Option<Timestamp>,
+    /// Since when it has been suspended, if it ever ran on schedule and is not ignored.
+    pub suspended_since: Option<Timestamp>,
     pub risks: Vec<Risk>,
     /// Age of the oldest tick that is due or missed since the last one that started.
     pub lateness: Seconds,
@@ -64,7 +69,7 @@ pub struct Problem {
     pub cause: Cause,
     /// Invalid: when the schedule was written. Late, blocked, missed: the oldest such tick.
     /// Stuck: when the Job last worked or, past its allowance, started. Failing: the newest
-    /// failure. Stale: the deadline.
+    /// failure. Stale: the deadline. Deleted: the deletion.
     pub since: Timestamp,
     /// The Job that blocks, is stuck or failed.
     pub job: Option<CompactString>,
@@ -73,6 +78,8 @@ pub struct Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, strum::VariantNames)]
 #[strum(serialize_all = "snake_case")]
 pub enum Cause {
+    /// Only of a CronJob of high importance.
+    Deleted,
     Invalid(InvalidReason),
     Stuck(StuckReason),
     Blocked,
@@ -91,6 +98,7 @@ impl Cause {
     /// The `reason` label.
     pub fn reason(self) -> &'static str {
         match self {
+            Self::Deleted => self.problem(),
             Self::Invalid(reason) => reason.into(),
             Self::Stuck(reason) => reason.into(),
             Self::Blocked => MissReason::JobAlreadyActive.into(),
@@ -99,19 +107,4 @@ impl Cause {
             Self::Stale(reason) => reason.into(),
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "snake_case")]
-pub enum Risk {
-    NoActiveDeadline,
-    StartingDeadlineTooShort,
-    SlowerThanSchedule,
-    DstSkip,
-    DstRepeat,
-    ZoneMismatch,
-    BadAnnotation,
-    NeverFires,
-    NearDeadline,
-    UnusuallyShort,
 }

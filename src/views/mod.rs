@@ -6,4 +6,5 @@ pub mod metrics;
 pub mod page;
 pub mod reply;
 pub mod report;
+pub mod runbooks;
 pub mod words;

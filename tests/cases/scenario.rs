@@ -8,6 +8,7 @@ pub use cronjob_exporter::core::fleet::{Fleet, Update};
 pub use cronjob_exporter::core::policy::Settings;
 pub use cronjob_exporter::core::reasons::*;
 pub use cronjob_exporter::core::record::{Counters, Fate};
+pub use cronjob_exporter::core::risk::Risk;
 pub use cronjob_exporter::core::time::{Seconds, Timestamp};
 pub use cronjob_exporter::core::verdict::*;
 pub use cronjob_exporter::simulator::{Cluster, Manifest, Simulator, Work};

@@ -10,7 +10,8 @@ mod truth;
 
 use cronjob_exporter::core::reasons::{MissReason, RunResult};
 use cronjob_exporter::core::record::Fate;
-use cronjob_exporter::core::verdict::{Cause, Risk, Verdict};
+use cronjob_exporter::core::risk::Risk;
+use cronjob_exporter::core::verdict::{Cause, Verdict};
 use cronjob_exporter::simulator::{Happening, Manifest, Work};
 use cronjob_exporter::views::report::{Period, Report};
 use history::{HOUR, History, MINUTE, it};

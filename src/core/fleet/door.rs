@@ -169,5 +169,6 @@ pub(super) fn moment<'a>(
         watermark: scope.watermark,
         settings,
         zones,
+        sees_events: scope.proven(Resource::Events).is_some(),
     }
 }

@@ -54,10 +54,13 @@ impl<'a> Judge<'a> {
         let last_start = record.history.starts().next_back();
         let last_success = record.outcomes.last_success();
         let success_deadline = self.success_deadline();
+        let problems = self.problems(oldest_unmet.zip(blocker), success_deadline);
         Verdict {
             cronjob: Arc::clone(ledger.cronjob()),
             as_of: self.moment.watermark,
-            problems: self.problems(oldest_unmet.zip(blocker), success_deadline),
+            troubled_since: self.troubled_since(&problems),
+            suspended_since: self.suspended_since(),
+            problems,
             risks: self.risks(),
             lateness: oldest_unmet.map_or(0, |tick| (self.moment.watermark - tick).max(0)),
             missed_schedules: self.missed().map_or(0, |missed| missed.count),
@@ -190,7 +193,8 @@ impl<'a> Judge<'a> {
 
     fn next_tick(&self) -> Option<Timestamp> {
         let (spec, now) = (&self.ledger.specs.current, self.moment.now);
-        let next = spec.next.filter(|_| spec.cronjob.terminating.is_none())?;
+        let gone = spec.cronjob.terminating.or(self.ledger.specs.deleted);
+        let next = spec.next.filter(|_| gone.is_none())?;
         // The walk stands at an open tick or, after an odd status, in the future.
         if next > now && spec.cronjob.anchor() <= now + SLACK {
             Some(next)

@@ -2,6 +2,7 @@
 
 mod forecast;
 mod judge;
+mod onset;
 mod problems;
 mod risks;
 mod stuck;

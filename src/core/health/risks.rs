@@ -4,8 +4,8 @@ use strum::VariantArray;
 
 use super::judge::Judge;
 use crate::core::facts::Concurrency;
+use crate::core::risk::Risk;
 use crate::core::time::Seconds;
-use crate::core::verdict::Risk;
 
 /// Under load the controller needs some seconds to reach a tick.
 const SAFE_STARTING_DEADLINE: Seconds = 10;

@@ -21,6 +21,8 @@ pub struct Moment<'a> {
     pub settings: &'a Settings,
     /// Where the controller may run, by the starts of all CronJobs.
     pub zones: Zones,
+    /// Events can be read, so that the lack of one tells something.
+    pub sees_events: bool,
 }
 
 impl<'a> Moment<'a> {

@@ -1,8 +1,10 @@
 //! Verdicts in plain words, for the page and the commands alike.
 
 pub mod advice;
+pub mod incidents;
 pub mod problems;
 pub mod risks;
+pub mod settings;
 pub mod ticks;
 
 use chrono::Timelike;

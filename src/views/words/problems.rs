@@ -2,8 +2,9 @@
 
 use crate::core::duration::brief;
 use crate::core::reasons::{FailReason, InvalidReason, MissReason, StaleReason, StuckReason};
+use crate::core::risk::Risk;
 use crate::core::text::printable;
-use crate::core::verdict::{Cause, Problem, Risk, Verdict};
+use crate::core::verdict::{Cause, Problem, Verdict};
 
 /// The cause, then what it has done.
 pub fn message(problem: &Problem, verdict: &Verdict) -> String {
@@ -12,7 +13,13 @@ pub fn message(problem: &Problem, verdict: &Verdict) -> String {
 
 /// The cause in a few words.
 pub fn headline(problem: &Problem) -> String {
-    let clause = match problem.cause {
+    let clause = clause(problem.cause);
+    format!("{}{}.", clause[..1].to_uppercase(), &clause[1..])
+}
+
+pub fn clause(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Deleted => "it has been deleted",
         Cause::Invalid(InvalidReason::Schedule) => "the schedule cannot be read",
         Cause::Invalid(InvalidReason::TimeZone) => "the time zone is unknown",
         Cause::Invalid(InvalidReason::NeverFires) => "the scheduled date never comes",
@@ -23,8 +30,7 @@ pub fn headline(problem: &Problem) -> String {
         Cause::Failing(reason) => failure(reason),
         Cause::Stale(StaleReason::NeverSucceeded) => "it has never succeeded",
         Cause::Stale(StaleReason::NoRecentSuccess) => "a success is overdue",
-    };
-    format!("{}{}.", clause[..1].to_uppercase(), &clause[1..])
+    }
 }
 
 /// Lengths of time count up to the watermark, like the verdict itself.
@@ -32,6 +38,7 @@ pub fn effect(problem: &Problem, verdict: &Verdict) -> String {
     let age = brief(verdict.as_of - problem.since);
     let job = printable(problem.job.as_deref().unwrap_or_default());
     match problem.cause {
+        Cause::Deleted => format!("It went {age} ago, and its importance is high."),
         Cause::Invalid(InvalidReason::TooLong) => {
             "It may run, but no missed run is noticed.".into()
         }
@@ -153,8 +160,9 @@ pub fn remedy(Problem { cause, job, .. }: &Problem, verdict: &Verdict) -> String
     }
 }
 
-fn advice(cause: Cause) -> &'static str {
+pub fn advice(cause: Cause) -> &'static str {
     match cause {
+        Cause::Deleted => "Create it again. Before a deletion that is meant, lower its importance.",
         Cause::Stuck(StuckReason::HookFailed) => {
             "Correct the container's postStart hook; the Pod's Events quote its error."
         }

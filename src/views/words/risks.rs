@@ -1,6 +1,6 @@
 //! What each configuration risk means, and what removes it.
 
-use crate::core::verdict::Risk;
+use crate::core::risk::Risk;
 
 pub fn sentence(risk: Risk) -> &'static str {
     match risk {

@@ -1,0 +1,1 @@
+//! Each setting of a CronJob, and where it came from.
