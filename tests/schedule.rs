@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use cronjob_exporter::core::schedule::{Schedule, ScheduleError, Zone};
+use cronjob_exporter::core::schedule::{Schedule, ScheduleError, Slips, Zone};
 use cronjob_exporter::core::time::Timestamp;
 
 const DAY: i64 = 86_400;
@@ -61,7 +61,9 @@ fn odd_spellings_mean_what_they_do_to_the_controller() {
         ("@every 1.5h", "@every 5400.9s"),
         ("@every -5m", "@every 1s"),
     ] {
-        assert_eq!(parse(odd, None), Ok(parse(plain, None).unwrap()), "{odd}");
+        let [found, meant] = [odd, plain].map(|text| parse(text, None).unwrap());
+        let same = ticks(&found, 0).take(500).eq(ticks(&meant, 0).take(500));
+        assert!(same, "{odd}");
     }
     for refused in [
         "*,60 * * * *",
@@ -295,8 +297,89 @@ fn clock_changes_put_only_the_runs_they_touch_at_risk() {
         ("0 9 * * *", "Australia/Lord_Howe", true, false),
     ] {
         let risks = schedule(text, zone).clock_change_risks(at("2026-01-01T00:00Z"));
-        assert_eq!((risks.skip, risks.repeat), (skip, repeat), "{text} {zone}");
+        let found = (risks.skip.is_some(), risks.repeat.is_some());
+        assert_eq!(found, (skip, repeat), "{text} {zone}");
     }
+    let risks =
+        schedule("*/20 1-3 * * *", "Europe/Berlin").clock_change_risks(at("2026-01-01T00:00Z"));
+    assert_eq!(
+        [risks.skip, risks.repeat].map(|it| it.unwrap().to_string()),
+        ["2026-03-29 02:00:00", "2026-10-25 02:00:00"]
+    );
+}
+
+/// Each of `slipped` has the slip, and none of `meant` has.
+fn assert_slip(has: fn(Slips) -> bool, slipped: &[&str], meant: &[&str]) {
+    for text in slipped.iter().chain(meant) {
+        let slips = schedule(text, "UTC").slips();
+        assert_eq!(has(slips), slipped.contains(text), "{text}");
+    }
+}
+
+#[test]
+fn every_minute_is_a_slip_only_in_single_hours_or_days() {
+    assert_slip(
+        |it| it.every_minute,
+        &[
+            "* 3 * * 0",
+            "? 3,15 * * 1-5",
+            "* */2 * * *",
+            "* */1 * * *",
+            "* * 1 * *",
+            "* * * * MON",
+            "* * */2 * *",
+        ],
+        &[
+            "* * * * *",
+            "* 9-17 * * 1",
+            "* 23,0 * * *",
+            "* * * * 1-5",
+            "* * * * 6,0",
+            "* * * 12 *",
+            "*/1 3 * * *",
+            "0-59 3 * * *",
+            "*/5 3 * * *",
+            "@daily",
+        ],
+    );
+}
+
+#[test]
+fn either_day_is_a_slip_where_both_would_be_other_days() {
+    assert_slip(
+        |it| it.either_day,
+        &["0 4 1-7 * 1", "0 0 */2 * 1", "0 0 1-31 * 1", "0 0 1 * 0-6"],
+        &[
+            "0 4 1-7 * *",
+            "0 4 ? * 1",
+            "0 0 */1 * 1",
+            "0 0 1-31 * 0-6",
+            "@weekly",
+        ],
+    );
+}
+
+#[test]
+fn a_step_is_too_large_only_beyond_one_round() {
+    assert_slip(
+        |it| it.step_too_large,
+        &[
+            "*/90 * * * *",
+            "0/61 * * * *",
+            "0 */48 * * *",
+            "0 0 */45 * *",
+            "0 0 1 */18 *",
+            "0 0 * * */14",
+        ],
+        &[
+            "*/60 * * * *",
+            "*/45 * * * *",
+            "0 */24 * * *",
+            "0 0 1 */12 *",
+            "0 0 * * */7",
+            "@every 90m",
+        ],
+    );
 }
 
 #[test]

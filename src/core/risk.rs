@@ -1,8 +1,8 @@
 //! Settings and trends that work today and will lose a run some day.
 
-use strum::{IntoStaticStr, VariantArray};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum Risk {
     NoActiveDeadline,
@@ -15,4 +15,26 @@ pub enum Risk {
     NeverFires,
     NearDeadline,
     UnusuallyShort,
+    EveryMinute,
+    EitherDay,
+    StepTooLarge,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RiskSet(u32);
+
+impl RiskSet {
+    /// Names set apart by commas or spaces. `None` if one is no risk's.
+    pub fn parse(list: &str) -> Option<Self> {
+        let list = list
+            .to_ascii_lowercase()
+            .replace('-', "_")
+            .replace(',', " ");
+        let add = |set: u32, name: &str| Some(set | 1 << name.parse::<Risk>().ok()? as u32);
+        list.split_whitespace().try_fold(0, add).map(Self)
+    }
+
+    pub fn has(self, risk: Risk) -> bool {
+        self.0 >> risk as u32 & 1 == 1
+    }
 }

@@ -25,6 +25,7 @@ impl Judge<'_> {
             .into_iter()
             .chain(cronjob.pod_deadline)
             .min();
+        let slips = || Some(spec.schedule()?.slips()).filter(|_| !self.never_fires());
         match risk {
             Risk::NoActiveDeadline => {
                 cronjob.concurrency != Concurrency::Replace && deadline.is_none()
@@ -42,8 +43,8 @@ impl Judge<'_> {
                 });
                 slow >= 2 && 2 * slow > runs
             }
-            Risk::DstSkip => self.forecast.clock_changes.skip,
-            Risk::DstRepeat => self.forecast.clock_changes.repeat,
+            Risk::DstSkip => self.forecast.clock_changes.skip.is_some(),
+            Risk::DstRepeat => self.forecast.clock_changes.repeat.is_some(),
             Risk::ZoneMismatch => self.forecast.zone_mismatch,
             Risk::BadAnnotation => cronjob.annotations.bad,
             Risk::NeverFires => self.never_fires() && self.is_paused(),
@@ -52,6 +53,9 @@ impl Judge<'_> {
             Risk::UnusuallyShort => {
                 cronjob.annotations.min_duration.is_none() && record.lengths.collapsed()
             }
+            Risk::EveryMinute => slips().is_some_and(|it| it.every_minute),
+            Risk::EitherDay => slips().is_some_and(|it| it.either_day),
+            Risk::StepTooLarge => slips().is_some_and(|it| it.step_too_large),
         }
     }
 }

@@ -20,6 +20,18 @@ pub(super) struct Fields {
     days_of_week: u64,
     /// Both day fields are restricted, so a day needs to match only one of them.
     either_day: bool,
+    pub slips: Slips,
+}
+
+/// Ways of writing a schedule that the controller accepts, and that seldom mean what they do.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slips {
+    /// `* 3 * * 0`, meant as once.
+    pub every_minute: bool,
+    /// `0 4 1-7 * 1`, meant as the first Monday.
+    pub either_day: bool,
+    /// `*/90 * * * *`, meant as every 90 minutes.
+    pub step_too_large: bool,
 }
 
 impl Fields {
@@ -27,7 +39,8 @@ impl Fields {
         let mut words = text.split_whitespace();
         let mut expression = String::with_capacity(64);
         expression.push('0');
-        let mut rewrite = |unit: &Unit| unit.rewrite(words.next()?, &mut expression);
+        let mut slips = Slips::default();
+        let mut rewrite = |unit: &Unit| unit.rewrite(words.next()?, &mut expression, &mut slips);
         let minute = rewrite(&MINUTE)?;
         let hour = rewrite(&HOUR)?;
         let day_of_month = rewrite(&DAY_OF_MONTH)?;
@@ -37,14 +50,35 @@ impl Fields {
             return None;
         }
         let expanded = cron::Schedule::try_from(expression).ok()?;
-        Some(Self {
+        let mut fields = Self {
             minutes: minute.bits(expanded.minutes()),
             hours: hour.bits(expanded.hours()),
             months: month.bits(expanded.months()),
             days_of_month: day_of_month.bits(expanded.days_of_month()),
             days_of_week: day_of_week.bits(expanded.days_of_week()),
             either_day: day_of_month != Extent::Any && day_of_week != Extent::Any,
-        })
+            slips,
+        };
+        fields.slips.every_minute = fields.forgets_the_minute(text);
+        fields.slips.either_day = fields.either_day
+            && (fields.days_of_month.count_ones() < 31 || fields.days_of_week.count_ones() < 7);
+        Some(fields)
+    }
+
+    /// A bare `*` for the minute, with single hours or days. Over a stretch such as `9-17` or
+    /// `1-5`, or written as `*/1`, every minute is taken to be meant.
+    fn forgets_the_minute(&self, text: &str) -> bool {
+        let words = Vec::from_iter(text.split_whitespace());
+        let is_bare = |word: &str| matches!(word, "*" | "?");
+        let stand_alone = |bits: u64, first: u32, last: u32| {
+            bits & bits >> 1 == 0 && !(has(bits, first) && has(bits, last))
+        };
+        let has_single_days =
+            stand_alone(self.days_of_month, 1, 31) || stand_alone(self.days_of_week, 1, 7);
+        is_bare(words[0])
+            && (stand_alone(self.hours, 0, 23)
+                || words[1] == "*/1"
+                || is_bare(words[1]) && has_single_days)
     }
 
     pub fn names_day(&self, date: NaiveDate) -> bool {
@@ -171,11 +205,13 @@ impl Unit {
     }
 
     /// Appends the field to `expression`, in the syntax of `cron`.
-    fn rewrite(&self, field: &str, expression: &mut String) -> Option<Extent> {
+    fn rewrite(&self, field: &str, expression: &mut String, slips: &mut Slips) -> Option<Extent> {
         let start = expression.len();
         let (mut extent, mut named) = (Extent::Empty, 0_u64);
         for text in field.split(',').filter(|text| !text.is_empty()) {
             let term = self.term(text)?;
+            // A step of exactly one round, as in `*/60`, does what it says.
+            slips.step_too_large |= term.step > self.max - self.min + 1;
             if term.is_wildcard && term.step == 1 {
                 extent = Extent::Any;
             }

@@ -8,10 +8,13 @@ mod zone;
 
 use std::iter::successors;
 
-use self::calendar::{EARLIEST, LATEST};
+use chrono::NaiveDateTime;
+
+use self::calendar::{EARLIEST, LATEST, calendar};
 use self::fields::Fields;
+pub use self::fields::Slips;
 pub use self::zone::{Zone, install_zone_database};
-use crate::core::time::{DAY, HOUR, Seconds, Timestamp};
+use crate::core::time::{DAY, HOUR, Seconds, Timestamp, minute};
 
 /// In bytes. Every value of every field, listed by name or number, takes under 400.
 pub const LONGEST_SCHEDULE: usize = 1024;
@@ -31,10 +34,10 @@ pub enum ScheduleError {
 /// What the clock changes of the coming year do to runs that are set for particular hours.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ClockChangeRisks {
-    /// A run is dropped.
-    pub skip: bool,
-    /// A run is doubled.
-    pub repeat: bool,
+    /// The first run that is dropped, by the zone's clocks.
+    pub skip: Option<NaiveDateTime>,
+    /// The first run that is one too many.
+    pub repeat: Option<NaiveDateTime>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,6 +106,16 @@ impl Schedule {
         }
     }
 
+    /// The tick that follows `at`. Of an `@every` under a minute, only one a minute can have a Job.
+    pub fn tick_after(&self, at: Timestamp) -> Option<Timestamp> {
+        successors(self.next(at), |&tick| self.next(tick)).find(|&tick| minute(tick) > minute(at))
+    }
+
+    /// The tick `first` and all that follow it.
+    pub fn ticks_from(&self, first: Option<Timestamp>) -> impl Iterator<Item = Timestamp> {
+        successors(first, |&tick| self.tick_after(tick))
+    }
+
     /// The newest tick in `(after, until]`: where a chain of [`Self::next`] from `after` would end.
     ///
     /// On Lord Howe and the Chatham Islands it can be a tick that the chain drops days after a
@@ -139,6 +152,12 @@ impl Schedule {
         }
     }
 
+    /// Whether a starting deadline hides every tick. The controller looks for one from that long
+    /// ago, and an `@every` counts its period from there.
+    pub fn is_stopped_by(&self, deadline: Option<Seconds>) -> bool {
+        deadline.is_some_and(|deadline| deadline < self.period().unwrap_or(1))
+    }
+
     pub fn zone(&self) -> &Zone {
         &self.zone
     }
@@ -161,6 +180,10 @@ impl Schedule {
         let wall = at.saturating_add(self.zone.offset(at));
         (EARLIEST..=LATEST).contains(&wall)
             && self.fields().is_some_and(|fields| fields.names(wall))
+    }
+
+    pub fn slips(&self) -> Slips {
+        self.fields().map(|it| it.slips).unwrap_or_default()
     }
 
     pub fn names_one_hour(&self) -> bool {
@@ -195,9 +218,14 @@ impl Schedule {
             .unsettled_spans(now, now.saturating_add(365 * DAY))
         {
             let meant = ticks(&Zone::utc(), wall(start), wall(end));
-            let real = ticks(&self.zone, start, end).len();
-            risks.skip |= real < meant.len();
-            risks.repeat |= real > meant.len();
+            let mut real = Vec::from_iter(ticks(&self.zone, start, end).into_iter().map(wall));
+            real.sort_unstable();
+            let agreed = meant.iter().zip(&real).take_while(|(a, b)| a == b).count();
+            if real.len() < meant.len() {
+                risks.skip.get_or_insert(calendar(meant[agreed]));
+            } else if real.len() > meant.len() {
+                risks.repeat.get_or_insert(calendar(real[agreed]));
+            }
         }
         risks
     }

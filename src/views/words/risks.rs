@@ -18,6 +18,13 @@ pub fn sentence(risk: Risk) -> &'static str {
         Risk::NeverFires => "The scheduled date never comes, so it runs only by hand.",
         Risk::NearDeadline => "Runs take over four fifths of activeDeadlineSeconds.",
         Risk::UnusuallyShort => "The last run succeeded in under a tenth of the usual time.",
+        Risk::EveryMinute => "The minute is *, so it starts 60 times in each hour that it names.",
+        Risk::EitherDay => {
+            "It runs when the day of the month or the day of the week matches, not only when both do."
+        }
+        Risk::StepTooLarge => {
+            "A step starts over in each hour, day, week, month or year, so it runs more often than it reads."
+        }
     }
 }
 
@@ -33,12 +40,19 @@ pub fn remedy(risk: Risk) -> &'static str {
         }
         Risk::ZoneMismatch => "Set timeZone.",
         Risk::BadAnnotation => {
-            "Use grace, pod-start-grace, min-duration, max-duration or max-success-age (such as 90s or 2h), failure-threshold or ignore."
+            "Use grace, pod-start-grace, min-duration, max-duration or max-success-age (such as 90s or 2h), failure-threshold, importance, ignore or ignore-risks."
         }
         Risk::NeverFires => "If it should run on its own, correct the schedule.",
         Risk::NearDeadline => "Make it faster, or raise the deadline before a run hits it.",
         Risk::UnusuallyShort => {
             "Check that it did its work. With cronjob-exporter/min-duration, such a run fails."
+        }
+        Risk::EveryMinute => "Name one minute, such as 0. If every minute is meant, write 0-59.",
+        Risk::EitherDay => {
+            "Put * in one of the two day fields, and let the Job check the other before it works."
+        }
+        Risk::StepTooLarge => {
+            "Put the step in a larger field, as in 0 */2 * * *, or use a period, as in @every 90m."
         }
     }
 }
