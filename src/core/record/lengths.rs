@@ -74,6 +74,15 @@ impl Lengths {
         (waits[runs / 2].into(), runs)
     }
 
+    /// The median time from a Job's start to its success.
+    pub fn usual(&self) -> Option<Seconds> {
+        let mut works = Vec::from_iter(self.recent());
+        works.sort_unstable();
+        // No wait at all is stored as a second.
+        let wait = Some(self.usual_wait().0).filter(|&wait| wait > 1);
+        Some(works.get(works.len() / 2)? + wait.unwrap_or(0))
+    }
+
     /// Whether runs take four fifths of `limit`, and not merely one of many widely varying ones.
     pub fn near(&self, limit: Seconds) -> bool {
         let whole = |nth: usize| Seconds::from(self.works[nth]) + Seconds::from(self.waits[nth]);
