@@ -15,6 +15,6 @@ pub use api::Api;
 pub use clock::Clock;
 pub use connect::{Access, tidy_no_proxy};
 pub use error::ApiError;
-pub use follow::{FRESH_FOR, Subscriber, watch_all};
+pub use follow::{Subscriber, watch_all};
 pub use list::{List, give_up_after, list};
 pub use selection::{JOB_NAME_LABEL, Selection, namespace};

@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 use strum::VariantArray;
 
 use super::run_log::RunLog;
-use crate::cluster::{Clock, FRESH_FOR, Subscriber};
+use crate::cluster::{Clock, Subscriber};
 use crate::core::facts::Resource;
 use crate::core::fleet::{Fleet, Update};
 use crate::core::health::Suspects;
-use crate::core::time::Timestamp;
+use crate::core::time::{FRESH_FOR, Timestamp};
 use crate::server::Site;
 use crate::state::Unsaved;
 use crate::views::api;

@@ -1,9 +1,9 @@
 //! What every page says about the exporter's own view.
 
 use super::exporter::Exporter;
-use crate::cluster::FRESH_FOR;
 use crate::core::duration::brief;
 use crate::core::facts::Resource;
+use crate::core::time::FRESH_FOR;
 use crate::server::Site;
 use crate::views::page::Frame;
 

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use anyhow::Context;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::cli::Cli;
@@ -13,7 +14,7 @@ use super::saved::default_place;
 use crate::cluster::{Api, Clock, watch_all};
 use crate::core::fleet::Fleet;
 use crate::server::{Server, Site};
-use crate::simulator::demo::Demo;
+use crate::simulator::demo::{Demo, selected_namespaces};
 use crate::state::{Home, Keeper, Place};
 
 /// Well within the 30 s that a Pod gets to end.
@@ -90,10 +91,19 @@ pub async fn run(cli: Cli) -> anyhow::Result<()> {
 
 async fn demo(cli: Cli, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let (labels, pods) = (cli.serve.labels()?, !cli.judging.no_pods);
+    let selections = cli.serve.selections()?;
+    let mut namespaces = selected_namespaces(selections[0].selector.as_deref())
+        .context("--selector: not a label selector; the demo has labels such as team=shop")?;
+    namespaces.retain(|&name| {
+        selections.iter().any(|it| {
+            it.namespace.as_deref().is_none_or(|own| own == name)
+                && !it.denied_namespaces.iter().any(|denied| denied == name)
+        })
+    });
     tracing::warn!("this is a demo: the CronJobs are simulated, and no cluster is read");
     let clock = Arc::new(Clock::default());
     let mut fleet = Fleet::new(cli.judging.settings(), 1);
-    let demo = Demo::new(&mut fleet, clock.now(), &labels, pods);
+    let demo = Demo::within(namespaces, &mut fleet, clock.now(), &labels, pods);
     let mut exporter = Exporter::new(fleet, clock, pods);
     exporter.demo = true;
     let exporter = Arc::new(exporter);

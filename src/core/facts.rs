@@ -66,6 +66,8 @@ pub enum Object {
     Pod(Pod),
     /// An Event on a CronJob, and when it last occurred.
     CronJobEvent(Id, EventReason, Timestamp),
+    /// A FailedCreate Event on a CronJob whose request got no answer from a working API server.
+    ApiUnreachable(Id, Timestamp),
     /// A FailedCreate Event on a Job, and when it last occurred.
     PodRefused(Uid, Timestamp),
     /// An Event that tells of the failure of a Job which is named after this CronJob.
@@ -188,10 +190,14 @@ pub struct Pod {
     pub partly_done: Option<Timestamp>,
     /// What its status names as keeping it from its work.
     pub hindrance: Option<StuckReason>,
+    /// The container that it waits for, where one stands out.
+    pub held_by: Option<CompactString>,
     /// Since when a container has done nothing but crash and back off.
     pub crashing_since: Option<Timestamp>,
     /// When it or a container last failed, with `Unknown` for a plain error.
     pub failure: Option<(Timestamp, FailReason)>,
+    /// It was evicted for no use of its own: by a drain, a preemption or the loss of its node.
+    pub displaced: bool,
 }
 
 /// The Events on a CronJob that say something about its ticks.

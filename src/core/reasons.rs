@@ -88,3 +88,10 @@ impl FailReason {
         all.find(|&reason| <&str>::from(reason) == name)
     }
 }
+
+/// What is behind `create_failed`. It is no label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum CreateError {
+    Unreachable,
+    Refused,
+}

@@ -1,11 +1,13 @@
 //! Answers one request.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use http::{HeaderValue, Method, Request, StatusCode, header, request::Parts};
 use http_body_util::{Either, Full};
 use hyper::body::Incoming;
+use ring::digest::{SHA256, digest};
 
 use super::{
     basic_auth::Authentication,
@@ -17,10 +19,16 @@ use super::{
     web_config::WebPolicy,
 };
 use crate::views::metrics::Format;
+use crate::views::page;
 
 /// Each render holds a snapshot of every CronJob. Two serve a pair of Prometheus replicas side by side.
 const RENDERS_AT_ONCE: usize = 2;
-const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+static CONTENT_SECURITY_POLICY: LazyLock<String> = LazyLock::new(|| {
+    let hash = BASE64_STANDARD.encode(digest(&SHA256, page::SCRIPT.as_bytes()));
+    format!(
+        "default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{hash}'; connect-src 'self'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )
+});
 
 type Response = http::Response<Either<Full<Bytes>, Chunks>>;
 
@@ -52,7 +60,7 @@ impl Routes {
         let mut response = self.route(&request.into_parts().0, connection).await;
         for (name, value) in [
             (header::CACHE_CONTROL, "no-store"),
-            (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
+            (header::CONTENT_SECURITY_POLICY, &CONTENT_SECURITY_POLICY),
             (header::REFERRER_POLICY, "no-referrer"),
             (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         ] {

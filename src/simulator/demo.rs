@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Cluster, Manifest, Simulator, Work, demo_past};
-use crate::core::facts::{Id, Resource};
-use crate::core::fleet::Fleet;
+use super::{Cluster, Manifest, Simulator, Work, demo_past, label_selector};
+use crate::core::facts::{Id, Object, Resource};
+use crate::core::fleet::{Fleet, Update};
 use crate::core::reasons::{FailReason, StuckReason};
 use crate::core::time::{HOUR, MINUTE, Seconds, Timestamp};
 
@@ -17,27 +17,61 @@ const HELD_UP: [(&str, Seconds); 2] = [("clickstream-rollup", 5), ("funnel-expor
 /// When there is room, after each tick: for longer than the controller waits between two retries.
 const ROOM: Range<Seconds> = 35 * MINUTE..57 * MINUTE;
 
-pub struct Demo(Simulator);
+const NAMESPACES: [&str; 4] = ["analytics", "billing", "platform", "shop"];
+/// The one label of each CronJob. Its value is the namespace.
+const LABEL: &str = "team";
+
+pub struct Demo {
+    simulator: Simulator,
+    /// Those whose CronJobs the exporter is told of.
+    namespaces: Vec<&'static str>,
+}
+
+/// The namespaces whose CronJobs a label selector chooses. `None` if it cannot be read.
+pub fn selected_namespaces(selector: Option<&str>) -> Option<Vec<&'static str>> {
+    let mut chosen = Vec::new();
+    for namespace in NAMESPACES {
+        if selector.map_or(Some(true), |it| {
+            label_selector::selects(it, (LABEL, namespace))
+        })? {
+            chosen.push(namespace);
+        }
+    }
+    Some(chosen)
+}
 
 impl Demo {
     /// Plays the day before `now`. `labels` are the allow-listed label keys.
     pub fn new(fleet: &mut Fleet, now: Timestamp, labels: &[String], pods: bool) -> Self {
+        Self::within(NAMESPACES.into(), fleet, now, labels, pods)
+    }
+
+    pub fn within(
+        namespaces: Vec<&'static str>,
+        fleet: &mut Fleet,
+        now: Timestamp,
+        labels: &[String],
+        pods: bool,
+    ) -> Self {
         let mut simulator = Simulator::new(now - PLAYED, 1);
         simulator.cluster.controller_delay = 1;
         simulator.watch(Resource::Pods).forbidden = !pods;
         let mut random = fastrand::Rng::with_seed(1);
         for mut manifest in cronjobs() {
-            fleet.recall(
-                demo_past::record(&manifest, now - PLAYED, &mut random),
-                now - PLAYED,
-            );
-            if labels.iter().any(|key| key == "team") {
+            let past = demo_past::record(&manifest, now - PLAYED, &mut random);
+            if namespaces.contains(&&*past.id.namespace) {
+                fleet.recall(past, now - PLAYED);
+            }
+            if labels.iter().any(|key| key == LABEL) {
                 let team = manifest.spec.id.namespace.clone();
-                manifest.spec.labels.push(("team".into(), team));
+                manifest.spec.labels.push((LABEL.into(), team));
             }
             simulator.cluster.create(manifest);
         }
-        let mut demo = Self(simulator);
+        let mut demo = Self {
+            simulator,
+            namespaces,
+        };
         let feed = Id::new("shop", "product-feed");
         let out_of_memory = Work::fails_as(FailReason::OomKilled, 3 * MINUTE);
         let bad_image = Work::never_starts(StuckReason::ImagePull);
@@ -58,14 +92,23 @@ impl Demo {
 
     /// Goes on to `until`, and gives the cluster as it is then.
     pub fn play(&mut self, fleet: &mut Fleet, until: Timestamp) -> &mut Cluster {
-        let simulator = &mut self.0;
+        let simulator = &mut self.simulator;
+        let is_watched = |object: &Object| match object {
+            Object::CronJob(cronjob) => self.namespaces.contains(&&*cronjob.id.namespace),
+            _ => true,
+        };
         while simulator.cluster.now < until {
             let now = simulator.cluster.now;
             for (name, minute) in HELD_UP {
                 let room = ROOM.contains(&(now - minute * MINUTE).rem_euclid(HOUR));
                 (simulator.cluster).refuse_jobs(&Id::new("analytics", name), !room);
             }
-            while let Some(update) = simulator.next_update(until.min(now + MINUTE)) {
+            while let Some(mut update) = simulator.next_update(until.min(now + MINUTE)) {
+                match &mut update {
+                    Update::Listed(_, objects, _) => objects.retain(is_watched),
+                    Update::Changed(object) if !is_watched(object) => continue,
+                    _ => {}
+                }
                 fleet.apply(0, update, simulator.cluster.now);
             }
         }

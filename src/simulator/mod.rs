@@ -8,6 +8,7 @@ mod cronjob_controller;
 pub mod demo;
 mod demo_past;
 mod job_controller;
+mod label_selector;
 mod manifest;
 mod watch;
 
@@ -79,8 +80,9 @@ fn resource_of(object: &Object) -> Resource {
         Object::CronJob(_) => Resource::CronJobs,
         Object::Job(..) => Resource::Jobs,
         Object::Pod(_) => Resource::Pods,
-        Object::CronJobEvent(..) | Object::PodRefused(..) | Object::JobFailed(..) => {
-            Resource::Events
-        }
+        Object::CronJobEvent(..)
+        | Object::ApiUnreachable(..)
+        | Object::PodRefused(..)
+        | Object::JobFailed(..) => Resource::Events,
     }
 }

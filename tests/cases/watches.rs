@@ -24,7 +24,11 @@ fn without_pods_the_reasons_are_coarser() {
 fn without_events_the_reasons_are_coarser() {
     let mut s = without(&[Resource::Events], cron(HOURLY));
     s.refuse_jobs(&it(), true);
-    s.becomes("late:not_attempted", "10:01:10");
+    s.becomes("late:unobserved", "10:01:10");
+    let mut s = Scenario::new("09:30", cron(HOURLY));
+    s.simulator.watch(Resource::Events).forbidden = true;
+    s.refuse_jobs(&it(), true);
+    s.becomes("late:unobserved", "10:01:10");
     let mut s = without(&[Resource::Events, Resource::Pods], cron(HOURLY));
     s.refuse_pods(&it(), true);
     s.stays(HEALTHY, "10:14:59")

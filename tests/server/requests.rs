@@ -123,7 +123,7 @@ async fn head_gives_the_headers_without_a_render() {
 }
 
 #[tokio::test]
-async fn pages_keep_their_status_and_allow_no_scripts() {
+async fn pages_keep_their_status_and_allow_one_script() {
     let server = Running::start(0, None).await;
     let page = server.get("/?q=a%20b", &[]).await;
     assert_eq!(page.body(), "<p>q=a%20b</p>");
@@ -132,7 +132,8 @@ async fn pages_keep_their_status_and_allow_no_scripts() {
     let policy = page.headers()["content-security-policy"].to_str().unwrap();
     assert!(
         policy.starts_with("default-src 'none'; style-src 'unsafe-inline';")
-            && !policy.contains("script")
+            && policy.contains("; script-src 'sha256-")
+            && policy.matches("unsafe").count() == 1
     );
     assert!(*server.get("/long", &[]).await.body() == "é".repeat(200_000));
     let gone = server.get("/gone", &[]).await;

@@ -18,6 +18,8 @@ pub struct ContainerStatus {
     pub name: CompactString,
     pub state: ContainerState,
     last_state: ContainerState,
+    /// It has passed its startup probe.
+    pub started: Option<bool>,
     restart_count: i64,
 }
 

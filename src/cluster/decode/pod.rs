@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use compact_str::CompactString;
 use serde::Deserialize;
 
-use super::common::{Condition, Meta, true_condition};
+use super::common::{Condition, LONGEST_NAME, Meta, clipped, true_condition};
 use super::container::ContainerStatus;
 use super::decodable::Decode;
 use crate::core::facts::{self, Object, Resource};
@@ -145,6 +145,16 @@ impl Decode for ApiPod {
             && !self.is_finished()
             && left_behind().any(|exit| exit.exit_code != 0);
         let exits = workers.iter().filter_map(|container| container.last_exit());
+        let runs = |it: &&ContainerStatus| it.state.running.is_some();
+        let is_starting = |it: &&ContainerStatus| !has_begun && it.started == Some(false);
+        let held_by = (telling()
+            .find(|it| it.crashing_since(placed).is_some())
+            .copied())
+        .or_else(|| telling().find(|it| it.hindrance().is_some()).copied())
+        .or_else(|| left_behind().next().and(main().find(runs)))
+        .or_else(|| sidecars.iter().copied().filter(runs).find(is_starting))
+        .or_else(|| inits.iter().copied().find(runs));
+        let is_disrupted = true_condition(&status.conditions, "DisruptionTarget").is_some();
         Some(Object::Pod(facts::Pod {
             uid: metadata.uid,
             job: metadata.controller("Job")?.uid,
@@ -165,8 +175,11 @@ impl Decode for ApiPod {
             hindrance: (telling().find_map(|container| container.hindrance()))
                 .or(self.unplaced())
                 .or(is_doomed.then_some(StuckReason::SidecarRunning)),
+            held_by: held_by.map(|it| clipped(&it.name, LONGEST_NAME)),
             crashing_since,
             failure: self.failure(&workers, placed),
+            // A kubelet that is short of memory or disk gives this reason as well.
+            displaced: is_disrupted && status.reason != "Evicted",
         }))
     }
 }

@@ -19,7 +19,6 @@ use super::selection::Selection;
 use crate::core::facts::Resource;
 use crate::core::fleet::Update;
 use fault_log::FaultLog;
-pub use prover::FRESH_FOR;
 pub use scope::Subscriber;
 use scope::WatchedScope;
 use watcher::Watcher;

@@ -15,11 +15,8 @@ use crate::cluster::error::ApiError;
 use crate::cluster::list::{Version, probe};
 use crate::core::facts::Resource;
 use crate::core::fleet::Update;
-use crate::core::time::Seconds;
 
 const ROUND: Duration = Duration::from_secs(10);
-/// How long after its last proof a view counts as fresh: time for a retry and a large list.
-pub const FRESH_FOR: Seconds = 55;
 /// A watch that is found behind so often in a row is given up for a list.
 const MOST_TIMES_BEHIND: u32 = 3;
 

@@ -11,7 +11,7 @@ use crate::core::health::{Judge, Suspects};
 use crate::core::ledger::Moment;
 use crate::core::policy::Settings;
 use crate::core::record::Entry;
-use crate::core::time::{Seconds, Timestamp};
+use crate::core::time::{FRESH_FOR, Seconds, Timestamp};
 use crate::core::verdict::Verdict;
 
 /// The start delays of all scheduled runs, as a histogram.
@@ -169,6 +169,6 @@ pub(super) fn moment<'a>(
         watermark: scope.watermark,
         settings,
         zones,
-        sees_events: scope.proven(Resource::Events).is_some(),
+        sees_events: scope.proven(Resource::Events) >= Some(scope.watermark - FRESH_FOR),
     }
 }

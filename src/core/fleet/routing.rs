@@ -59,6 +59,9 @@ impl Slots {
                     evidence.add_event(reason, at.min(now + SLACK))
                 });
             }
+            Object::ApiUnreachable(id, at) => {
+                self.add_event(id, |evidence| evidence.add_unreachable(at.min(now + SLACK)));
+            }
             Object::JobFailed(id, job) if job.at <= now + MOST_SKEW => {
                 self.add_event(id, |evidence| evidence.add_failed_job(job));
             }
@@ -85,7 +88,10 @@ impl Slots {
             }
             Object::Pod(pod) => self.change_pods(pod.job, posting, |pods| pods.delete(pod, now)),
             // An Event that expires still happened.
-            Object::CronJobEvent(..) | Object::PodRefused(..) | Object::JobFailed(..) => {}
+            Object::CronJobEvent(..)
+            | Object::ApiUnreachable(..)
+            | Object::PodRefused(..)
+            | Object::JobFailed(..) => {}
         }
     }
 
@@ -114,13 +120,13 @@ impl Slots {
                 Resource::Jobs => runs
                     .filter(|run| !listed.contains(&run.job.uid))
                     .for_each(|run| _ = run.gone.get_or_insert(Gone::Vanished(last_proof))),
-                Resource::Pods => runs.for_each(|run| run.pods.live.clear()),
+                Resource::Pods => runs.for_each(|run| run.pods.await_list()),
                 Resource::CronJobs | Resource::Events => {}
             }
         }
         drop(listed);
         match resource {
-            Resource::Pods => (self.strays.values_mut()).for_each(|(_, pods)| pods.live.clear()),
+            Resource::Pods => (self.strays.values_mut()).for_each(|(_, pods)| pods.await_list()),
             Resource::CronJobs => _ = self.rumours.get_or_insert(0),
             Resource::Jobs | Resource::Events => {}
         }

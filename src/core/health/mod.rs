@@ -1,10 +1,12 @@
 //! Turns a ledger into a verdict.
 
+mod clues;
 mod forecast;
 mod judge;
 mod onset;
 mod problems;
 mod risks;
+mod story;
 mod stuck;
 mod suspects;
 

@@ -12,6 +12,7 @@ pub(super) struct Circumstances {
     pub may_have_run: bool,
     /// The API server refused a Job, and took none afterwards.
     pub refused: bool,
+    /// A Job, or the Event of its refusal, would have been seen.
     pub watched: bool,
 }
 

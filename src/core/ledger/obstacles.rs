@@ -28,7 +28,7 @@ impl Ledger {
             },
             may_have_run: self.may_have_run(due),
             refused: refused_since.is_some_and(|since| since < due.closes || !watched),
-            watched,
+            watched: watched && moment.sees_events,
         }
     }
 

@@ -146,6 +146,10 @@ pub struct Pods {
     pub work_began: Option<Timestamp>,
     pub last_worked: Option<Timestamp>,
     failure: Option<(Timestamp, FailReason)>,
+    /// The Pod of that failure, while it exists.
+    failed: Option<Uid>,
+    /// That Pod was [displaced](Pod::displaced).
+    pub displaced: bool,
     /// What held the last Pod up, which a deadline deletes along with it.
     obstacle: Option<StuckReason>,
     /// The newest FailedCreate on the Job.
@@ -167,6 +171,11 @@ impl Pods {
         if pod.failure.map(rank) > self.failure.map(rank) {
             self.failure = pod.failure;
         }
+        if pod.failure.is_some() && pod.failure == self.failure {
+            (self.failed, self.displaced) = (Some(pod.uid), pod.displaced);
+        }
+        self.failed
+            .take_if(|uid| *uid == pod.uid && pod.killed_by.is_some());
         if pod.hindrance.is_some() || !pod.finished && pod.killed_by.is_none() {
             let crashes = pod.crashing_since.filter(|_| pod.running_since.is_none());
             self.obstacle = match (pod.hindrance, self.first_running) {
@@ -185,9 +194,20 @@ impl Pods {
         }
     }
 
+    /// Forgets which Pods exist, since a list is about to tell.
+    pub fn await_list(&mut self) {
+        self.live.clear();
+        self.failed = None;
+    }
+
+    pub fn has_failed_pod(&self) -> bool {
+        self.failed.is_some()
+    }
+
     pub fn delete(&mut self, pod: Pod, now: Timestamp) {
         self.update(Pod {
             finished: true,
+            killed_by: pod.killed_by.or(Some(now)),
             last_exit: pod.running_since.map(|_| now).or(pod.last_exit),
             ..pod
         });

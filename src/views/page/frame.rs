@@ -6,6 +6,9 @@ use crate::core::schedule::Zone;
 use crate::core::time::Timestamp;
 use crate::views::reply::Reply;
 
+/// Inline in every page. The server allows it by its hash, and no other script.
+pub const SCRIPT: &str = include_str!("../../../templates/refresh.js");
+
 /// What every page says about the view itself.
 pub struct Frame {
     pub now: Timestamp,

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use crate::core::facts::Id;
 use crate::core::fleet::Fleet;
 use crate::views::reply::Reply;
-pub use frame::Frame;
+pub use frame::{Frame, SCRIPT};
 use query::Query;
 
 pub fn render(fleet: &Mutex<Fleet>, frame: Frame, query: &str) -> Reply {

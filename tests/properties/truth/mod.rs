@@ -205,6 +205,10 @@ impl<'a> Truth<'a> {
                 may_be_refused || refused || in_doubt,
             ),
             (MissReason::NotAttempted, unexplained),
+            (
+                MissReason::Unobserved,
+                !blocked && self.history.events_unreliable,
+            ),
         ]
         .into_iter()
         .filter_map(|(reason, possible)| possible.then_some(reason))

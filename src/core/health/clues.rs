@@ -1,0 +1,1 @@
+//! What advice rests on, beyond a problem's cause.

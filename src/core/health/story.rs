@@ -1,0 +1,1 @@
+//! One CronJob in full, for its page and for `explain`.
