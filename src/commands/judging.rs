@@ -37,7 +37,7 @@ pub struct Judging {
         env = "CRONJOB_EXPORTER_CONTROLLER_TIME_ZONE",
         value_name = "ZONE"
     )]
-    #[arg(value_parser = zone)]
+    #[arg(value_parser = Zone::typed)]
     controller_time_zone: Option<Zone>,
     /// Do not read Pods; reasons are coarser
     #[arg(long, global = true, env = "CRONJOB_EXPORTER_NO_PODS", value_parser = BoolishValueParser::new())]
@@ -61,14 +61,4 @@ impl Judging {
             controller_zone: self.controller_time_zone.clone(),
         }
     }
-}
-
-fn zone(text: &str) -> Result<Zone, &'static str> {
-    // Unlike `timeZone`, which the controller reads, the flag may be in any letter case.
-    let known = jiff::tz::db().get(text.trim()).ok();
-    let name = known
-        .as_ref()
-        .and_then(jiff::tz::TimeZone::iana_name)
-        .unwrap_or(text.trim());
-    Zone::named(name).ok_or("no such zone; give an IANA name such as Europe/Berlin")
 }

@@ -4,6 +4,7 @@ mod clues;
 mod forecast;
 mod judge;
 mod onset;
+mod plan;
 mod problems;
 mod risks;
 mod story;
@@ -12,4 +13,5 @@ mod suspects;
 
 pub(crate) use forecast::Forecast;
 pub use judge::Judge;
+pub use plan::{ExpectedRun, Plan, Prospect};
 pub use suspects::Suspects;

@@ -1,12 +1,11 @@
 //! One version of a CronJob's timing, and how far its ticks are settled.
 
-use std::iter::successors;
 use std::sync::Arc;
 
 use crate::core::facts::CronJob;
 use crate::core::record::ROWS_KEPT;
 use crate::core::schedule::{Schedule, ScheduleError, Zone};
-use crate::core::time::{Seconds, Timestamp, minute};
+use crate::core::time::{Seconds, Timestamp};
 
 /// Earlier than any instant, with room for sums.
 pub const ALWAYS: Timestamp = Timestamp::MIN / 2;
@@ -103,11 +102,8 @@ impl Spec {
         self.schedule()?.period()
     }
 
-    /// The tick that follows `at`. Of an `@every` under a minute, only one a minute can have a Job.
     pub fn tick_after(&self, at: Timestamp) -> Option<Timestamp> {
-        let schedule = self.schedule()?;
-        successors(schedule.next(at), |&tick| schedule.next(tick))
-            .find(|&tick| minute(tick) > minute(at))
+        self.schedule()?.tick_after(at)
     }
 
     pub fn gap_after(&self, tick: Timestamp) -> Option<Seconds> {
