@@ -6,7 +6,8 @@ use libfuzzer_sys::fuzz_target;
 use parsers::core::annotations::{Annotations, PREFIX};
 use parsers::core::duration;
 
-const NAMES: [&str; 7] = [
+const NAMES: [&str; 8] = [
+    "importance",
     "grace",
     "pod-start-grace",
     "min-duration",

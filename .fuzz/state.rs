@@ -33,7 +33,12 @@ fuzz_target!(|bytes: &[u8]| {
         fleet.recall(kept.clone(), NOW);
     }
     fleet.apply(0, Update::Listed(Resource::CronJobs, cronjobs, NOW), NOW);
-    for resource in [Resource::Jobs, Resource::Events, Resource::Pods] {
+    for resource in [
+        Resource::Jobs,
+        Resource::Events,
+        Resource::Pods,
+        Resource::Namespaces,
+    ] {
         fleet.apply(0, Update::Listed(resource, Vec::new(), NOW), NOW);
     }
     records

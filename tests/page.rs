@@ -38,7 +38,12 @@ fn listing(cronjobs: impl IntoIterator<Item = CronJob>, age: Timestamp) -> Expor
         0,
         Update::Listed(Resource::CronJobs, objects.collect(), as_of),
     );
-    for resource in [Resource::Jobs, Resource::Events, Resource::Pods] {
+    for resource in [
+        Resource::Jobs,
+        Resource::Events,
+        Resource::Pods,
+        Resource::Namespaces,
+    ] {
         exporter.apply(0, Update::Listed(resource, Vec::new(), as_of));
     }
     exporter

@@ -64,6 +64,7 @@ impl World {
         world.list(Resource::CronJobs, vec![cronjob]);
         world.list(Resource::Jobs, jobs);
         world.list(Resource::Pods, vec![]);
+        world.list(Resource::Namespaces, vec![]);
         world.list(Resource::Events, vec![]);
         world
     }
@@ -321,7 +322,12 @@ fn a_status_older_than_a_vanished_run_proves_no_failure() {
     w.list(Resource::CronJobs, vec![cronjob(-60, spec, json!({}))]);
     w.list(Resource::Jobs, vec![]);
     w.change(job("j", 0, 31, json!({"active": 1}))).1 = 300;
-    for resource in [Resource::Jobs, Resource::Pods, Resource::Events] {
+    for resource in [
+        Resource::Jobs,
+        Resource::Pods,
+        Resource::Events,
+        Resource::Namespaces,
+    ] {
         w.list(resource, vec![]);
     }
     assert_eq!(w.causes(), []);

@@ -24,7 +24,7 @@ const SHRINKING: usize = 8;
 const QUICK_PAGE: Duration = Duration::from_secs(2);
 /// How often a page is asked for again when the answer is `Retry-After`.
 const RETRIES: usize = 5;
-/// How much longer than for CronJobs and Jobs the first verdicts wait for Events and Pods.
+/// How much longer than for CronJobs and Jobs the first verdicts wait for the others.
 const OPTIONAL_WAIT: Duration = Duration::from_secs(30);
 
 /// A resourceVersion. Those of one resource are in the order of its changes.
@@ -59,11 +59,14 @@ pub async fn list<T: Decode>(
     selection: &Selection,
     mut keep: impl FnMut(Object) -> Option<Object>,
 ) -> Result<List, ApiError> {
+    if selection.polls(T::RESOURCE) {
+        return read_namespace::<T>(api, selection).await;
+    }
     let mut largest_page = LARGEST_PAGE;
     let (asked, version, objects) = loop {
         let (asked, mut objects, before) = (Instant::now(), Vec::new(), largest_page);
         let each = |item: T| {
-            if let Some(object) = item.facts(&selection.labels) {
+            if let Some(object) = selection.facts(item) {
                 api.clock.observe_creation(&object);
                 objects.extend(keep(object));
             }
@@ -92,7 +95,27 @@ pub async fn list<T: Decode>(
     })
 }
 
-/// Ends when a list of Events or Pods has held up the verdicts for long enough.
+/// As a list of one or, while it does not exist, of none.
+async fn read_namespace<T: Decode>(api: &Api, selection: &Selection) -> Result<List, ApiError> {
+    let name = selection.namespace.as_deref().unwrap_or_default();
+    let (asked, path) = (Instant::now(), format!("/api/v1/namespaces/{name}"));
+    let object = match api.get(&path, ONE_OBJECT_PATIENCE).await {
+        Err(error) if error.code() == Some(404) => None,
+        body => {
+            let mut body = body?;
+            let object = body.value::<T>().await?;
+            body.finish().await;
+            object
+        }
+    };
+    Ok(List {
+        objects: Vec::from_iter(object.and_then(|it| selection.facts(it))),
+        version: 0,
+        as_of: api.clock.at(asked),
+    })
+}
+
+/// Ends when a list of an optional resource has held up the verdicts for long enough.
 pub async fn give_up_after(has_required: &SetOnce<()>) -> ApiError {
     has_required.wait().await;
     tokio::time::sleep(OPTIONAL_WAIT).await;

@@ -1,8 +1,10 @@
 //! Which objects to ask the API server for.
 
 use anyhow::ensure;
+use wildmatch::WildMatch;
 
-use crate::core::facts::Resource;
+use super::decode::Decode;
+use crate::core::facts::{Object, Resource};
 
 /// On every Pod of a Job.
 pub const JOB_NAME_LABEL: &str = "batch.kubernetes.io/job-name";
@@ -22,13 +24,31 @@ pub struct Selection {
     /// With a namespace, this makes a list read one key of etcd.
     pub name: Option<String>,
     pub denied_namespaces: Vec<String>,
+    /// The API server knows no patterns, so what these match is dropped on arrival.
+    pub denied_patterns: Vec<WildMatch>,
     /// A label selector for CronJobs. Their labels do not reach their Jobs.
     pub selector: Option<String>,
-    /// The CronJob labels to keep.
+    /// The labels of CronJobs and Namespaces to keep.
     pub labels: Vec<String>,
 }
 
 impl Selection {
+    pub fn denies(&self, namespace: &str) -> bool {
+        self.denied_namespaces.iter().any(|it| it == namespace)
+            || self.denied_patterns.iter().any(|it| it.matches(namespace))
+    }
+
+    /// What the core needs of an object, unless its namespace is denied.
+    pub(super) fn facts(&self, object: impl Decode) -> Option<Object> {
+        let facts = object.facts(&self.labels)?;
+        (!facts.namespace().is_some_and(|it| self.denies(it))).then_some(facts)
+    }
+
+    /// A Role can permit `get` on its own Namespace, but no list or watch. So that is read from time to time.
+    pub(super) fn polls(&self, resource: Resource) -> bool {
+        resource == Resource::Namespaces && self.namespace.is_some()
+    }
+
     /// The path and query of a list or a watch.
     pub fn path(&self, resource: Resource, parameters: &[(&str, &str)]) -> String {
         let mut fields: Vec<String> = self
@@ -41,6 +61,10 @@ impl Selection {
             Resource::CronJobs => ("/apis/batch/v1", self.selector.as_deref()),
             Resource::Jobs => ("/apis/batch/v1", None),
             Resource::Pods => ("/api/v1", Some(JOB_NAME_LABEL)),
+            Resource::Namespaces => {
+                fields.clear();
+                ("/api/v1", None)
+            }
             Resource::Events => {
                 fields.push("involvedObject.apiVersion=batch/v1".into());
                 fields.extend(ROUTINE_EVENTS.map(|reason| format!("reason!={reason}")));

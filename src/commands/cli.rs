@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{Args, Parser};
+use wildmatch::WildMatch;
 
 use super::flags::Command;
 use super::judging::Judging;
@@ -50,13 +51,13 @@ pub struct Serve {
     /// Watch only these namespaces, for which Roles are enough [default: all]
     #[arg(long, env = "CRONJOB_EXPORTER_NAMESPACES", value_name = "A,B")]
     namespaces: Vec<String>,
-    /// Leave these namespaces out
+    /// Leave these namespaces out; * and ? make a pattern, as in dev-*
     #[arg(long, env = "CRONJOB_EXPORTER_NAMESPACES_DENYLIST", value_name = "A,B")]
     namespaces_denylist: Vec<String>,
     /// Watch only the CronJobs that match this label selector
     #[arg(long, env = "CRONJOB_EXPORTER_SELECTOR", value_name = "SELECTOR")]
     selector: Option<String>,
-    /// CronJob labels to carry on cronjob_info and on alerts
+    /// Labels of the CronJob, or else of its Namespace, to carry on cronjob_info and on alerts
     #[arg(long, env = "CRONJOB_EXPORTER_LABELS_ALLOWLIST", value_name = "A,B")]
     labels_allowlist: Vec<String>,
     /// Least severe messages to log
@@ -91,14 +92,9 @@ pub struct Serve {
 impl Serve {
     /// One selection for each namespace that is named, or one for the cluster.
     pub fn selections(&self) -> anyhow::Result<Vec<Selection>> {
-        let namespaces = |flag: &str, values: &[String]| -> anyhow::Result<BTreeSet<String>> {
-            words(values)
-                .map(|word| namespace(word).map_err(|error| error.context(flag.to_owned())))
-                .collect()
-        };
-        let named = namespaces("--namespaces", &self.namespaces)?;
-        let denied = namespaces("--namespaces-denylist", &self.namespaces_denylist)?;
-        let everywhere = Selection {
+        let named = words(&self.namespaces).map(|word| namespace(word).context("--namespaces"));
+        let named = named.collect::<anyhow::Result<BTreeSet<String>>>()?;
+        let mut everywhere = Selection {
             selector: self
                 .selector
                 .clone()
@@ -106,21 +102,33 @@ impl Serve {
             labels: self.labels()?,
             ..Selection::default()
         };
-        if named.is_empty() {
-            return Ok(vec![Selection {
-                denied_namespaces: denied.into_iter().collect(),
-                ..everywhere
-            }]);
+        for word in BTreeSet::from_iter(words(&self.namespaces_denylist).map(str::to_lowercase)) {
+            let as_name = word.replace(['*', '?'], "x");
+            ensure!(
+                namespace(&as_name).is_ok(),
+                "--namespaces-denylist: {word:?} is not a namespace, or a pattern such as dev-*"
+            );
+            match as_name == word {
+                true => everywhere.denied_namespaces.push(word),
+                false => everywhere.denied_patterns.push(WildMatch::new(&word)),
+            }
         }
+        if named.is_empty() {
+            return Ok(vec![everywhere]);
+        }
+        let within = |name: String| Selection {
+            namespace: Some(name),
+            selector: everywhere.selector.clone(),
+            labels: everywhere.labels.clone(),
+            ..Selection::default()
+        };
+        let allowed = named.into_iter().filter(|name| !everywhere.denies(name));
+        let selections = Vec::from_iter(allowed.map(within));
         ensure!(
-            !named.is_subset(&denied),
+            !selections.is_empty(),
             "--namespaces-denylist leaves none of --namespaces; take one off it"
         );
-        let within = |name: &String| Selection {
-            namespace: Some(name.clone()),
-            ..everywhere.clone()
-        };
-        Ok(named.difference(&denied).map(within).collect())
+        Ok(selections)
     }
 
     pub fn labels(&self) -> anyhow::Result<Vec<String>> {
@@ -182,8 +190,8 @@ mod tests {
 
         let flags = [
             "--namespaces=Shop, web,,shop\r",
-            "--namespaces=db",
-            "--namespaces-denylist=web",
+            "--namespaces=db,dev-1",
+            "--namespaces-denylist=web,Dev-*",
         ];
         let names: Vec<_> = selections(&flags)
             .unwrap()
@@ -204,6 +212,7 @@ mod tests {
                 &["--namespaces=a", "--namespaces-denylist=a"],
                 "leaves none of --namespaces",
             ),
+            (&["--namespaces-denylist=dev-.+"], "a pattern such as dev-*"),
             (
                 &["--labels-allowlist=a.b,a/b"],
                 "would both become label_a_b",

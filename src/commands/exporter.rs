@@ -32,17 +32,11 @@ pub struct Exporter {
     /// The cluster is a simulated one.
     pub demo: bool,
     /// Empty if the whole cluster is watched.
-    namespaces: Vec<NamedNamespace>,
+    namespaces: Vec<String>,
     /// Kept apart from the fleet, so that a probe never waits for the lock.
     ready: AtomicBool,
     watch_errors: PerResource,
     relists: PerResource,
-}
-
-struct NamedNamespace {
-    name: String,
-    /// A list or watch of its CronJobs or Jobs has failed.
-    has_failed: AtomicBool,
 }
 
 impl Exporter {
@@ -63,22 +57,12 @@ impl Exporter {
 
     /// Says which namespace each of the fleet's scopes is.
     pub fn in_namespaces(mut self, names: impl IntoIterator<Item = String>) -> Self {
-        let named = |name| NamedNamespace {
-            name,
-            has_failed: AtomicBool::new(false),
-        };
-        self.namespaces = names.into_iter().map(named).collect();
+        self.namespaces = names.into_iter().collect();
         self
     }
 
-    /// A namespace that cannot be read keeps no other from being served.
     fn check_ready(&self, fleet: &Fleet) {
-        let scopes = || self.namespaces.iter().enumerate();
-        let has_all_it_can = || {
-            scopes().all(|(scope, it)| fleet.scope_ready(scope) || it.has_failed.load(Relaxed))
-                && scopes().any(|(scope, _)| fleet.scope_ready(scope))
-        };
-        if !self.ready.load(Relaxed) && (fleet.ready() || has_all_it_can()) {
+        if !self.ready.load(Relaxed) && fleet.can_serve() {
             self.ready.store(true, Relaxed);
             tracing::info!(
                 "ready: watching {} CronJobs",
@@ -93,7 +77,7 @@ impl Exporter {
         let scopes = self.namespaces.iter().enumerate();
         Vec::from_iter(scopes.map(|(scope, namespace)| {
             let fresh = sees(scope, Resource::CronJobs) && sees(scope, Resource::Jobs);
-            (namespace.name.clone(), fresh)
+            (namespace.clone(), fresh)
         }))
     }
 
@@ -159,16 +143,8 @@ impl Subscriber for Exporter {
         self.fleet.lock().suspects(scope, until)
     }
 
-    fn count_watch_error(&self, scope: usize, resource: Resource) {
+    fn count_watch_error(&self, resource: Resource) {
         self.watch_errors[resource as usize].fetch_add(1, Relaxed);
-        if let Some(namespace) = self
-            .namespaces
-            .get(scope)
-            .filter(|_| !resource.is_optional())
-        {
-            namespace.has_failed.store(true, Relaxed);
-            self.check_ready(&self.fleet.lock());
-        }
     }
 
     fn count_relist(&self, resource: Resource) {

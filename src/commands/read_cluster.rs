@@ -46,7 +46,14 @@ pub async fn read_cluster(
                 false => Some(reader.optional::<decode::ApiPod>().await),
             }
         };
-        let optional = async { Ok(tokio::join!(reader.optional::<decode::ApiEvent>(), pods)) };
+        let optional = async {
+            let namespaces = reader.optional::<decode::ApiNamespace>();
+            Ok(tokio::join!(
+                reader.optional::<decode::ApiEvent>(),
+                pods,
+                namespaces
+            ))
+        };
         let required = async {
             let cronjobs = reader.require::<decode::ApiCronJob>();
             let both = tokio::try_join!(cronjobs, reader.require::<decode::ApiJob>());
@@ -55,11 +62,13 @@ pub async fn read_cluster(
         };
         tokio::try_join!(required, optional, recalled)
     };
-    let ((cronjobs, jobs), (events, pods), lack_of_state) = reader.with_progress(lists).await?;
+    let ((cronjobs, jobs), (events, pods, namespaces), lack_of_state) =
+        reader.with_progress(lists).await?;
     lack_of_state.as_deref().map(note);
 
     let mut unread = Vec::new();
     for (resource, list) in [
+        (Resource::Namespaces, Some(namespaces)),
         (Resource::CronJobs, Some(Ok(cronjobs))),
         (Resource::Jobs, Some(Ok(jobs))),
         (Resource::Events, Some(events)),
@@ -77,9 +86,14 @@ pub async fn read_cluster(
     }
     if let Some((_, error)) = unread.first() {
         let names: Vec<&str> = unread.iter().map(|&(name, _)| name).collect();
+        let loss = match names[..] {
+            ["namespaces"] => "their labels and annotations are not used",
+            ["namespaces", ..] => "reasons are coarser, and no Namespace's settings are used",
+            _ => "reasons are coarser",
+        };
         let (names, place) = (names.join(" or "), reader.selection.place());
         note(&format!(
-            "Warning: cannot read {names} {place}, so reasons are coarser: {error}"
+            "Warning: cannot read {names} {place}, so {loss}: {error}"
         ));
     }
     Ok(fleet)

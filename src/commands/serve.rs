@@ -95,10 +95,9 @@ async fn demo(cli: Cli, stop: impl Future<Output = ()>) -> anyhow::Result<()> {
     let mut namespaces = selected_namespaces(selections[0].selector.as_deref())
         .context("--selector: not a label selector; the demo has labels such as team=shop")?;
     namespaces.retain(|&name| {
-        selections.iter().any(|it| {
-            it.namespace.as_deref().is_none_or(|own| own == name)
-                && !it.denied_namespaces.iter().any(|denied| denied == name)
-        })
+        selections
+            .iter()
+            .any(|it| it.namespace.as_deref().is_none_or(|own| own == name) && !it.denies(name))
     });
     tracing::warn!("this is a demo: the CronJobs are simulated, and no cluster is read");
     let clock = Arc::new(Clock::default());

@@ -1,4 +1,6 @@
-//! The `cronjob-exporter/…` annotations of a CronJob.
+//! The `cronjob-exporter/…` annotations of a CronJob or a Namespace.
+
+use strum::{EnumString, IntoStaticStr};
 
 use crate::core::duration;
 use crate::core::time::Seconds;
@@ -8,8 +10,18 @@ pub const PREFIX: &str = "cronjob-exporter/";
 /// Each counted failure is one step of a tick search.
 const MAX_FAILURE_THRESHOLD: u32 = 1000;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
+pub enum Importance {
+    Low,
+    #[default]
+    Normal,
+    High,
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Annotations {
+    pub importance: Option<Importance>,
     pub grace: Option<Seconds>,
     pub pod_start_grace: Option<Seconds>,
     pub min_duration: Option<Seconds>,
@@ -17,45 +29,80 @@ pub struct Annotations {
     pub max_success_age: Option<Seconds>,
     pub failure_threshold: Option<u32>,
     pub ignore: bool,
+    /// `ignore` is set to false, which outranks a Namespace's true.
+    pub heed: bool,
     /// One of ours is unknown or cannot be read.
     pub bad: bool,
 }
 
 impl Annotations {
-    /// Reads a CronJob's annotations. A bad value keeps the default.
+    /// A bad value counts as none.
     pub fn read<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut read = Self::default();
         for (key, value) in pairs {
-            if let Some(name) = key.to_ascii_lowercase().strip_prefix(PREFIX) {
-                read.bad |= read.set(name, value.trim()).is_none();
-            }
+            read.bad |= read.set(key, value).is_err();
         }
         read
     }
 
-    fn set(&mut self, name: &str, value: &str) -> Option<()> {
-        let positive = || duration::parse(value).ok().filter(|&seconds| seconds > 0);
+    /// What is wrong with an annotation, if it is one of ours.
+    pub fn fault(key: &str, value: &str) -> Option<&'static str> {
+        Self::default().set(key, value).err()
+    }
+
+    /// These, with the gaps filled from a Namespace's.
+    pub fn or(&self, wider: &Self) -> Self {
+        Self {
+            importance: self.importance.or(wider.importance),
+            grace: self.grace.or(wider.grace),
+            pod_start_grace: self.pod_start_grace.or(wider.pod_start_grace),
+            min_duration: self.min_duration.or(wider.min_duration),
+            max_duration: self.max_duration.or(wider.max_duration),
+            max_success_age: self.max_success_age.or(wider.max_success_age),
+            failure_threshold: self.failure_threshold.or(wider.failure_threshold),
+            ignore: self.ignore || wider.ignore && !self.heed,
+            heed: self.heed,
+            bad: self.bad || wider.bad,
+        }
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), &'static str> {
+        let (key, value) = (key.to_ascii_lowercase(), value.trim());
+        let Some(name) = key.strip_prefix(PREFIX) else {
+            return Ok(());
+        };
+        let length = || duration::parse(value).or(Err("give a duration, such as 90s or 2h"));
+        let positive = || match length()? {
+            0 => Err("give a duration above zero"),
+            seconds => Ok(seconds),
+        };
         match name {
-            "grace" => self.grace = Some(duration::parse(value).ok()?),
-            "pod-start-grace" => self.pod_start_grace = Some(duration::parse(value).ok()?),
-            "min-duration" => self.min_duration = Some(duration::parse(value).ok()?),
+            "importance" => {
+                self.importance = Some(value.parse().or(Err("give low, normal or high"))?)
+            }
+            "grace" => self.grace = Some(length()?),
+            "pod-start-grace" => self.pod_start_grace = Some(length()?),
+            "min-duration" => self.min_duration = Some(length()?),
             "max-duration" => self.max_duration = Some(positive()?),
             "max-success-age" => self.max_success_age = Some(positive()?),
             "failure-threshold" => {
                 let count = value.parse().ok();
-                self.failure_threshold =
-                    Some(count.filter(|count| (1..=MAX_FAILURE_THRESHOLD).contains(count))?);
+                let count = count.filter(|count| (1..=MAX_FAILURE_THRESHOLD).contains(count));
+                self.failure_threshold = Some(count.ok_or("give a number from 1 to 1000")?);
             }
-            "ignore" => {
-                self.ignore = match value.to_ascii_lowercase().as_str() {
-                    "true" | "yes" | "on" | "1" => true,
-                    "false" | "no" | "off" | "0" => false,
-                    _ => return None,
-                }
+            "ignore" => match value.to_ascii_lowercase().as_str() {
+                "true" | "yes" | "on" | "1" => self.ignore = true,
+                "false" | "no" | "off" | "0" => self.heed = true,
+                _ => return Err("give true or false"),
+            },
+            _ => {
+                return Err(
+                    "the names are importance, grace, pod-start-grace, min-duration, max-duration, \
+                     max-success-age, failure-threshold and ignore",
+                );
             }
-            _ => return None,
         }
-        Some(())
+        Ok(())
     }
 }
 
@@ -73,6 +120,7 @@ mod tests {
             ("cronjob-exporter/max-success-age", "2d"),
             ("cronjob-exporter/failure-threshold", "3 "),
             ("cronjob-exporter/ignore", "True"),
+            ("cronjob-exporter/importance", "High "),
             ("example.com/grace", "nonsense"),
         ]);
         let expected = Annotations {
@@ -83,6 +131,8 @@ mod tests {
             max_success_age: Some(172_800),
             failure_threshold: Some(3),
             ignore: true,
+            importance: Some(Importance::High),
+            heed: false,
             bad: false,
         };
         assert_eq!(read, expected);
@@ -100,6 +150,7 @@ mod tests {
             ("cronjob-exporter/failure-threshold", "0"),
             ("cronjob-exporter/failure-threshold", "1001"),
             ("cronjob-exporter/ignore", ""),
+            ("cronjob-exporter/importance", "critical"),
             ("cronjob-exporter/grase", "5m"),
         ] {
             assert_eq!(Annotations::read([pair]), only_bad, "{pair:?}");

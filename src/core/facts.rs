@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hasher};
 use compact_str::CompactString;
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
-use crate::core::annotations::Annotations;
+use crate::core::annotations::{Annotations, Importance};
 use crate::core::reasons::{FailReason, StuckReason};
 use crate::core::time::{Seconds, Timestamp};
 
@@ -49,12 +49,13 @@ pub enum Resource {
     Jobs,
     Events,
     Pods,
+    Namespaces,
 }
 
 impl Resource {
-    /// It only refines reasons, so verdicts go on without it.
+    /// Verdicts go on without it.
     pub fn is_optional(self) -> bool {
-        matches!(self, Self::Events | Self::Pods)
+        matches!(self, Self::Events | Self::Pods | Self::Namespaces)
     }
 }
 
@@ -72,6 +73,32 @@ pub enum Object {
     PodRefused(Uid, Timestamp),
     /// An Event that tells of the failure of a Job which is named after this CronJob.
     JobFailed(Id, FailedJob),
+    Namespace(CompactString, Box<Markings>),
+}
+
+impl Object {
+    /// Pods and their refusals are known only by their Job.
+    pub fn namespace(&self) -> Option<&str> {
+        match self {
+            Self::CronJob(cronjob) => Some(&cronjob.id.namespace),
+            Self::Job(Some(id), _)
+            | Self::CronJobEvent(id, ..)
+            | Self::ApiUnreachable(id, _)
+            | Self::JobFailed(id, _) => Some(&id.namespace),
+            Self::Namespace(name, _) => Some(name),
+            Self::Job(None, _) | Self::Pod(_) | Self::PodRefused(..) => None,
+        }
+    }
+}
+
+/// The allow-listed labels: key and value.
+pub type AllowedLabels = Vec<(CompactString, CompactString)>;
+
+/// What a CronJob or a Namespace says to this exporter.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Markings {
+    pub annotations: Annotations,
+    pub labels: AllowedLabels,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -115,12 +142,39 @@ pub struct CronJob {
     pub last_success: Option<Timestamp>,
     /// The Jobs of `status.active`.
     pub active: Vec<(Uid, CompactString)>,
+    /// By managedFields, the Job template last changed no later than this.
+    pub template_written: Option<Timestamp>,
+    /// These two include what it inherits from its Namespace.
     pub annotations: Annotations,
-    /// The allow-listed labels: key and value.
-    pub labels: Vec<(CompactString, CompactString)>,
+    pub labels: AllowedLabels,
+    /// The same without that, if it inherits anything.
+    pub own: Option<Box<Markings>>,
 }
 
 impl CronJob {
+    /// Fills the gaps in its own annotations and labels, in place of what it inherited before.
+    pub fn inherit(&mut self, namespace: Option<&Markings>) {
+        if let Some(own) = self.own.take() {
+            (self.annotations, self.labels) = (own.annotations, own.labels);
+        }
+        if let Some(namespace) = namespace {
+            let own = Markings {
+                annotations: self.annotations.clone(),
+                labels: self.labels.clone(),
+            };
+            self.annotations = own.annotations.or(&namespace.annotations);
+            let is_gap = |key: &str| own.labels.iter().all(|it| it.0 != key);
+            (self.labels).extend(namespace.labels.iter().filter(|it| is_gap(&it.0)).cloned());
+            self.own = Some(Box::new(own));
+        }
+        self.labels.sort_unstable();
+    }
+
+    /// Whether its deletion, or a suspension that lasts, is a problem.
+    pub fn is_vital(&self) -> bool {
+        self.annotations.importance == Some(Importance::High) && !self.annotations.ignore
+    }
+
     /// The instant that the controller chains its ticks from.
     pub fn anchor(&self) -> Timestamp {
         self.last_schedule.unwrap_or(self.created)

@@ -1,6 +1,6 @@
-//! What is asked of one CronJob: its annotation, else the flag, else the default.
+//! What is asked of one CronJob: its annotation, else its Namespace's, else the flag, else the default.
 
-use crate::core::annotations::Annotations;
+use crate::core::annotations::{Annotations, Importance};
 use crate::core::schedule::Zone;
 use crate::core::time::Seconds;
 
@@ -27,6 +27,7 @@ impl Default for Settings {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
+    pub importance: Importance,
     pub grace: Seconds,
     pub start_grace: StartGrace,
     /// A success with less work than this is a failure.
@@ -51,6 +52,7 @@ impl Policy {
     pub fn resolve(own: &Annotations, settings: &Settings) -> Self {
         let common = StartGrace::AtLeast(settings.pod_start_grace);
         Self {
+            importance: own.importance.unwrap_or_default(),
             grace: own.grace.unwrap_or(settings.grace),
             start_grace: own.pod_start_grace.map_or(common, StartGrace::Exactly),
             min_duration: own.min_duration.unwrap_or(0),

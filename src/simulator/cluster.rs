@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::manifest::{FOR_EVER, Manifest, Work};
-use crate::core::facts::{CronJob, EventReason, FailedJob, Id, Job, Object, Pod, Resource, Uid};
+use crate::core::facts::{
+    CronJob, EventReason, FailedJob, Id, Job, Markings, Object, Pod, Resource, Uid,
+};
 use crate::core::reasons::RunResult;
 use crate::core::schedule::Zone;
 use crate::core::time::{Seconds, Timestamp};
@@ -24,6 +26,7 @@ pub struct Cluster {
     pub(super) controller_down: bool,
     pub(super) cronjobs: BTreeMap<Id, StoredCronJob>,
     pub(super) jobs: BTreeMap<Uid, StoredJob>,
+    namespaces: BTreeMap<String, Object>,
     /// What the watches have yet to notice, and whether it is a deletion.
     pub(super) changes: Vec<(Object, bool)>,
     pub(super) random: fastrand::Rng,
@@ -102,6 +105,7 @@ impl Cluster {
             controller_down: false,
             cronjobs: BTreeMap::new(),
             jobs: BTreeMap::new(),
+            namespaces: BTreeMap::new(),
             changes: Vec::new(),
             random: fastrand::Rng::with_seed(seed),
             agenda: BTreeMap::new(),
@@ -133,7 +137,7 @@ impl Cluster {
     pub fn edit(&mut self, id: &Id, change: impl FnOnce(&mut CronJob)) {
         let now = self.now;
         self.patch(id, |cronjob| {
-            cronjob.timing_written = Some(now);
+            (cronjob.timing_written, cronjob.template_written) = (Some(now), Some(now));
             change(cronjob);
             cronjob.generation += 1;
         });
@@ -164,6 +168,12 @@ impl Cluster {
                 self.delete_job(job, RunResult::Lost);
             }
         }
+    }
+
+    pub fn mark_namespace(&mut self, name: &str, markings: Markings) {
+        let object = Object::Namespace(name.into(), Box::new(markings));
+        self.changes.push((object.clone(), false));
+        self.namespaces.insert(name.into(), object);
     }
 
     /// What the Jobs that are created from now on do.
@@ -225,6 +235,7 @@ impl Cluster {
         match resource {
             Resource::CronJobs => cronjobs.map(StoredCronJob::to_object).collect(),
             Resource::Jobs => jobs.map(StoredJob::to_object).collect(),
+            Resource::Namespaces => self.namespaces.values().cloned().collect(),
             Resource::Pods => (jobs.flat_map(|job| job.pods.iter().cloned()))
                 .map(Object::Pod)
                 .collect(),

@@ -80,6 +80,7 @@ fn resource_of(object: &Object) -> Resource {
         Object::CronJob(_) => Resource::CronJobs,
         Object::Job(..) => Resource::Jobs,
         Object::Pod(_) => Resource::Pods,
+        Object::Namespace(..) => Resource::Namespaces,
         Object::CronJobEvent(..)
         | Object::ApiUnreachable(..)
         | Object::PodRefused(..)

@@ -22,6 +22,10 @@ rules:
   - apiGroups: [""]
     resources: [events{{ if $.Values.watchPods }}, pods{{ end }}]
     verbs: [list, watch]
+  {{- /* In a Role this reaches only its own Namespace. */}}
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [{{ if $namespace }}get{{ else }}list, watch{{ end }}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}Binding

@@ -1,4 +1,4 @@
-//! The parts that all four resources share.
+//! The parts that all resources share.
 
 use chrono::DateTime;
 use compact_str::CompactString;

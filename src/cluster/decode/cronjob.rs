@@ -6,7 +6,7 @@ use serde::de::IgnoredAny;
 
 use super::common::{LONGEST_NAME, Meta, Reference, Time, clipped, count};
 use super::decodable::Decode;
-use crate::core::annotations::Annotations;
+use super::namespace::{Texts, markings};
 use crate::core::facts::{self, Id, Object, Resource};
 use crate::core::schedule::LONGEST_SCHEDULE;
 use crate::core::time::Seconds;
@@ -17,8 +17,6 @@ const TEN_YEARS: Seconds = 3650 * 86_400;
 const MOST_ACTIVE: usize = 32;
 /// Of the Jobs that the controller creates.
 const LONGEST_JOB_NAME: usize = 63;
-
-type Texts = BTreeMap<CompactString, CompactString>;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -90,10 +88,8 @@ struct OwnedFields {
 }
 
 impl FieldManager {
-    fn owns_timing(&self) -> bool {
-        ["f:schedule", "f:timeZone", "f:suspend"]
-            .iter()
-            .any(|&field| self.fields_v1.spec.contains_key(field))
+    fn owns_any(&self, fields: &[&str]) -> bool {
+        (fields.iter()).any(|&field| self.fields_v1.spec.contains_key(field))
     }
 }
 
@@ -111,15 +107,14 @@ impl Decode for ApiCronJob {
             status,
         } = self;
         let bounded = |seconds: Option<Seconds>| seconds.map(|seconds| seconds.clamp(0, TEN_YEARS));
-        let timing_managers = metadata
-            .managed_fields
-            .iter()
-            .filter(|manager| manager.owns_timing());
+        let markings = markings(&mut metadata, labels);
+        let written = |fields: &[&str]| {
+            let managers = metadata.managed_fields.iter();
+            (managers.filter(|it| it.owns_any(fields)))
+                .filter_map(|it| it.time.0)
+                .max()
+        };
         let active = status.active.iter().take(MOST_ACTIVE);
-        let annotations = metadata
-            .annotations
-            .iter()
-            .map(|(key, value)| (key.as_str(), value.as_str()));
         Some(Object::CronJob(Box::new(facts::CronJob {
             uid: metadata.uid,
             created: metadata.creation_timestamp.0?,
@@ -128,7 +123,8 @@ impl Decode for ApiCronJob {
             schedule: clipped(&spec.schedule, LONGEST_SCHEDULE),
             time_zone: spec.time_zone.map(|zone| clipped(&zone, LONGEST_NAME)),
             suspend: spec.suspend,
-            timing_written: timing_managers.filter_map(|manager| manager.time.0).max(),
+            timing_written: written(&["f:schedule", "f:timeZone", "f:suspend"]),
+            template_written: written(&["f:jobTemplate"]),
             concurrency: spec.concurrency_policy.parse().unwrap_or_default(),
             starting_deadline: spec.starting_deadline_seconds,
             active_deadline: bounded(spec.job_template.spec.active_deadline_seconds),
@@ -141,11 +137,9 @@ impl Decode for ApiCronJob {
             active: active
                 .map(|job| (job.uid, clipped(&job.name, LONGEST_JOB_NAME)))
                 .collect(),
-            annotations: Annotations::read(annotations),
-            labels: labels
-                .iter()
-                .filter_map(|key| metadata.labels.remove_entry(key.as_str()))
-                .collect(),
+            annotations: markings.annotations,
+            labels: markings.labels,
+            own: None,
             id: Id {
                 namespace: metadata.namespace,
                 name: metadata.name,

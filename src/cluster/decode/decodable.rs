@@ -10,6 +10,6 @@ pub trait Decode: DeserializeOwned + Send + 'static {
     /// Its resourceVersion.
     fn version(&self) -> &str;
 
-    /// What the core needs of it, if anything. `labels` are the CronJob labels to keep.
+    /// What the core needs of it, if anything. `labels` are the labels to keep.
     fn facts(self, labels: &[String]) -> Option<Object>;
 }

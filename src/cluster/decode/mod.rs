@@ -1,4 +1,4 @@
-//! Slim, lenient types for the four resources. What they do not name is skipped unread, so no
+//! Slim, lenient types for the five resources. What they do not name is skipped unread, so no
 //! Pod template or environment is ever held.
 
 mod common;
@@ -7,10 +7,12 @@ mod cronjob;
 mod decodable;
 mod event;
 mod job;
+mod namespace;
 mod pod;
 
 pub use cronjob::ApiCronJob;
 pub use decodable::Decode;
 pub use event::ApiEvent;
 pub use job::ApiJob;
+pub use namespace::ApiNamespace;
 pub use pod::ApiPod;

@@ -31,8 +31,8 @@ pub async fn confirm(
         Resource::CronJobs => (&suspects.cronjobs, &BTreeSet::new()),
         Resource::Jobs => (&suspects.jobs, &suspects.unseen_jobs),
         Resource::Pods => (&suspects.jobs, &BTreeSet::new()),
-        // They only tell why, never whether.
-        Resource::Events => return Ok(()),
+        // No problem rests on the absence of one.
+        Resource::Events | Resource::Namespaces => return Ok(()),
     };
     let ids = Vec::from_iter(held.union(unseen));
     if ids.is_empty() {

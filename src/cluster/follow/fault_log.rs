@@ -25,7 +25,14 @@ impl FaultLog {
         let forbidden = error.code() == Some(403);
         let is_slow = matches!(error, ApiError::SlowList);
         let harmless = (forbidden || is_slow) && resource.is_optional();
-        let message = if is_slow {
+        let message = if harmless && resource == Resource::Namespaces {
+            // The same for every scope, so that it is logged once.
+            let why = match forbidden {
+                true => "Grant list and watch on namespaces or, with --namespaces, get",
+                false => "The list takes too long",
+            };
+            format!("cannot read namespaces, so their labels and annotations are not used. {why}")
+        } else if is_slow {
             let outcome = if harmless {
                 ", so it goes on without them and reasons are coarser"
             } else {

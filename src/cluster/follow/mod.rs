@@ -46,6 +46,7 @@ pub async fn watch_all(
         tasks.spawn(watcher().run::<decode::ApiCronJob>());
         tasks.spawn(watcher().run::<decode::ApiJob>());
         tasks.spawn(watcher().run::<decode::ApiEvent>());
+        tasks.spawn(watcher().run::<decode::ApiNamespace>());
         if watches_pods {
             tasks.spawn(watcher().run::<decode::ApiPod>());
         } else {

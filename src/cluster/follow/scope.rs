@@ -19,7 +19,7 @@ pub trait Subscriber: Send + Sync {
     fn apply(&self, scope: usize, update: Update);
     /// What a proof as of `until` would hold against the CronJobs of a scope.
     fn suspects(&self, scope: usize, until: Timestamp) -> Suspects;
-    fn count_watch_error(&self, scope: usize, resource: Resource);
+    fn count_watch_error(&self, resource: Resource);
     fn count_relist(&self, resource: Resource);
 }
 
@@ -91,6 +91,6 @@ impl WatchedScope {
     }
 
     pub fn count_error(&self, resource: Resource) {
-        self.subscriber.count_watch_error(self.index, resource);
+        self.subscriber.count_watch_error(resource);
     }
 }

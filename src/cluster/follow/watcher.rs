@@ -67,7 +67,8 @@ impl Watcher {
         let stream = scope.stream(resource);
         let mut backoff = FIRST_BACKOFF;
         stream.relist();
-        if resource.is_optional() {
+        let polls = scope.selection.polls(resource);
+        if matches!(resource, Resource::Events | Resource::Pods) {
             // Only then can the fleet tell which of them matter.
             scope.has_required.wait().await;
         }
@@ -82,6 +83,13 @@ impl Watcher {
                     continue;
                 };
                 error
+            } else if polls {
+                self.fault_log.withdraw(resource, &scope.selection);
+                self.change::<T>(|position| position.is_following = true);
+                tokio::time::sleep(self.spread_length()).await;
+                self.change::<T>(|position| position.is_following = false);
+                stream.relist();
+                continue;
             } else {
                 let watched = tokio::select! {
                     watched = self.watch::<T>() => watched,
@@ -98,11 +106,18 @@ impl Watcher {
                 return fault;
             }
             // Replicas that lost the server together must not return together.
-            let due = began + backoff.mul_f64(0.75 + fastrand::f64() / 4.0);
+            let mut due = began + backoff.mul_f64(0.75 + fastrand::f64() / 4.0);
+            if polls && error.code() == Some(403) {
+                due += self.spread_length();
+            }
             let allowed = Instant::now() + error.retry_after().unwrap_or_default();
             tokio::time::sleep_until(due.max(allowed).into()).await;
             backoff = LONGEST_BACKOFF.min(2 * backoff);
         }
+    }
+
+    fn spread_length(&self) -> Duration {
+        self.watch_length.mul_f64(0.7 + 0.3 * fastrand::f64())
     }
 
     /// Fails if retries cannot mend it.
@@ -160,7 +175,7 @@ impl Watcher {
             list.objects.len(),
             <&str>::from(T::RESOURCE)
         );
-        if !is_first {
+        if !is_first && !scope.selection.polls(T::RESOURCE) {
             scope.subscriber.count_relist(T::RESOURCE);
         }
         scope.tell(Update::Listed(T::RESOURCE, list.objects, list.as_of));
@@ -182,7 +197,7 @@ impl Watcher {
         let stream = self.scope.stream(T::RESOURCE);
         let length = match self.is_on_trial {
             true => TRIAL_LENGTH,
-            false => self.watch_length.mul_f64(0.7 + 0.3 * fastrand::f64()),
+            false => self.spread_length(),
         };
         let parameters = [
             ("watch", "true"),
@@ -221,7 +236,7 @@ impl Watcher {
             && matches!(r#type.as_str(), "ADDED" | "MODIFIED" | "DELETED")
         {
             let version = object.version().parse().ok();
-            if let Some(object) = object.facts(&self.scope.selection.labels) {
+            if let Some(object) = self.scope.selection.facts(object) {
                 self.scope.api.clock.observe_creation(&object);
                 self.scope.tell(match r#type.as_str() {
                     "DELETED" => Update::Deleted(object),
@@ -266,8 +281,6 @@ impl Watcher {
     fn report(&mut self, resource: Resource, error: &ApiError) {
         self.scope.count_error(resource);
         self.fault_log.raise(resource, &self.scope.selection, error);
-        if resource.is_optional() {
-            self.scope.tell(Update::Unavailable(resource));
-        }
+        self.scope.tell(Update::Unavailable(resource));
     }
 }

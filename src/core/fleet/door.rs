@@ -95,6 +95,16 @@ impl Fleet {
         (0..self.scopes.len()).all(|scope| self.scope_ready(scope))
     }
 
+    /// Whether all is in that can be had: a namespace that cannot be read holds up no other.
+    pub fn can_serve(&self) -> bool {
+        self.has_a_view() && !self.scopes.iter().any(Scope::is_pending)
+    }
+
+    /// Whether the first lists of some scope are in.
+    pub fn has_a_view(&self) -> bool {
+        self.scopes.iter().any(|scope| scope.slots.open)
+    }
+
     pub fn scope_ready(&self, scope: usize) -> bool {
         self.scopes[scope].slots.open
     }

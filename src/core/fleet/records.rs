@@ -35,11 +35,6 @@ impl Fleet {
         false
     }
 
-    /// Whether the first lists of some scope are in.
-    pub fn has_a_view(&self) -> bool {
-        self.scopes.iter().any(|scope| scope.slots.open)
-    }
-
     /// A copy of what is worth keeping of the chosen CronJobs.
     pub fn retained(&self, is_chosen: impl Fn(&Id) -> bool) -> Vec<Retained> {
         let mut all = Vec::new();

@@ -4,8 +4,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
+use compact_str::CompactString;
+
 use super::slot::{Posting, Slot};
-use crate::core::facts::{CronJob, Id, Job, MOST_SKEW, Object, Resource, Uid};
+use crate::core::facts::{CronJob, Id, Job, MOST_SKEW, Markings, Object, Resource, Uid};
 use crate::core::ledger::{Evidence, Gone, Ledger, Pods, REBIRTH_WINDOW, Run};
 use crate::core::time::{SLACK, Seconds, Timestamp};
 
@@ -23,6 +25,8 @@ pub struct Slots {
     owners: HashMap<Uid, Arc<Id>>,
     /// Pods of Jobs that are not known, by Job, with the time of the last news.
     strays: HashMap<Uid, (Timestamp, Box<Pods>)>,
+    /// Those that have anything to hand down.
+    namespaces: HashMap<CompactString, Box<Markings>>,
     /// `None` until the CronJobs are listed.
     rumours: Option<usize>,
     /// Ledgers are opened once the first lists are in.
@@ -37,6 +41,8 @@ impl Slots {
                 for time in [&mut cronjob.last_schedule, &mut cronjob.last_success] {
                     time.take_if(|&mut at| at > now + MOST_SKEW);
                 }
+                let namespace = self.namespaces.get(&cronjob.id.namespace);
+                cronjob.inherit(namespace.map(Box::as_ref));
                 self.change_cronjob(Arc::from(cronjob), listed, posting)
             }
             Object::Job(Some(owner), job) => {
@@ -66,6 +72,7 @@ impl Slots {
                 self.add_event(id, |evidence| evidence.add_failed_job(job));
             }
             Object::JobFailed(..) => {}
+            Object::Namespace(name, markings) => self.change_namespace(name, markings, posting),
         }
     }
 
@@ -87,6 +94,7 @@ impl Slots {
                 });
             }
             Object::Pod(pod) => self.change_pods(pod.job, posting, |pods| pods.delete(pod, now)),
+            Object::Namespace(name, _) => self.change_namespace(name, Box::default(), posting),
             // An Event that expires still happened.
             Object::CronJobEvent(..)
             | Object::ApiUnreachable(..)
@@ -103,6 +111,13 @@ impl Slots {
         last_proof: Timestamp,
         posting: &mut Posting,
     ) {
+        if resource == Resource::Namespaces {
+            let listed = HashSet::<&str>::from_iter(objects.iter().filter_map(Object::namespace));
+            let gone = self.namespaces.keys().filter(|it| !listed.contains(&***it));
+            for name in Vec::from_iter(gone.cloned()) {
+                self.change_namespace(name, Box::default(), posting);
+            }
+        }
         let listed: HashSet<Uid> = objects
             .iter()
             .filter_map(|object| match object {
@@ -121,14 +136,14 @@ impl Slots {
                     .filter(|run| !listed.contains(&run.job.uid))
                     .for_each(|run| _ = run.gone.get_or_insert(Gone::Vanished(last_proof))),
                 Resource::Pods => runs.for_each(|run| run.pods.await_list()),
-                Resource::CronJobs | Resource::Events => {}
+                Resource::CronJobs | Resource::Events | Resource::Namespaces => {}
             }
         }
         drop(listed);
         match resource {
             Resource::Pods => (self.strays.values_mut()).for_each(|(_, pods)| pods.await_list()),
             Resource::CronJobs => _ = self.rumours.get_or_insert(0),
-            Resource::Jobs | Resource::Events => {}
+            Resource::Jobs | Resource::Events | Resource::Namespaces => {}
         }
         for object in objects {
             self.change(object, true, posting);
@@ -172,6 +187,23 @@ impl Slots {
             slot.open(seen, seen.min(moment.watermark) - 1, posting);
             slot.book(posting, Ledger::advance);
         }
+    }
+
+    fn change_namespace(&mut self, name: CompactString, new: Box<Markings>, posting: &mut Posting) {
+        let new = Some(new).filter(|it| **it != Markings::default());
+        if self.namespaces.get(&name) == new.as_ref() {
+            return;
+        }
+        let from = self.by_id.range(Id::new(&name, "")..);
+        let slots = from.take_while(|(id, _)| id.namespace == name);
+        for mut cronjob in Vec::from_iter(slots.filter_map(|(_, it)| it.cronjob().cloned())) {
+            Arc::make_mut(&mut cronjob).inherit(new.as_deref());
+            self.change_cronjob(cronjob, false, posting);
+        }
+        match new {
+            Some(new) => self.namespaces.insert(name, new),
+            None => self.namespaces.remove(&name),
+        };
     }
 
     fn store_job(&mut self, owner: Id, mut job: Job, now: Timestamp) {
@@ -280,8 +312,12 @@ impl Slots {
                 Resource::Jobs => runs.filter(|run| run.gone.is_none()).count(),
                 Resource::Events => slot.evidence().events.len(),
                 Resource::Pods => runs.map(|run| run.pods.live.len()).sum(),
+                Resource::Namespaces => 0,
             }
         };
-        self.by_id.values().map(count).sum()
+        match resource {
+            Resource::Namespaces => self.namespaces.len(),
+            _ => self.by_id.values().map(count).sum(),
+        }
     }
 }

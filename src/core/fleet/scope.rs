@@ -39,6 +39,15 @@ impl Scope {
         self.views[resource as usize].proven
     }
 
+    /// Whether it waits for a first list that is not known to fail.
+    pub fn is_pending(&self) -> bool {
+        let required = [Resource::CronJobs, Resource::Jobs];
+        !self.slots.open
+            && !required
+                .iter()
+                .any(|&it| self.views[it as usize].unavailable)
+    }
+
     fn book_all(&mut self, posting: &mut Posting, change: impl Fn(&mut Ledger, Moment)) {
         for slot in self.slots.by_id.values_mut() {
             slot.book(posting, &change);
@@ -71,7 +80,7 @@ impl Scope {
 
     /// Moves the watermark to the newest proof, opening the ledgers if this is the first.
     fn move_watermark(&mut self, posting: &mut Posting) -> bool {
-        // Without the Events and Pods, a restart would change the reasons for a moment.
+        // Without the optional resources, a restart would change the verdicts for a moment.
         let is_complete = (self.views.iter()).all(|view| view.proven.is_some() || view.unavailable);
         let proven = self
             .proven(Resource::CronJobs)

@@ -12,6 +12,6 @@ pub enum Update {
     Deleted(Object),
     /// Every change up to the given time has been told.
     Proven(Resource, Timestamp),
-    /// Events or Pods cannot be listed, so verdicts go ahead without them.
+    /// It cannot be read, so nobody waits for its first list.
     Unavailable(Resource),
 }
