@@ -70,13 +70,12 @@ impl Fields {
     fn forgets_the_minute(&self, text: &str) -> bool {
         let words = Vec::from_iter(text.split_whitespace());
         let is_bare = |word: &str| matches!(word, "*" | "?");
-        let stand_alone = |bits: u64, first: u32, last: u32| {
-            bits & bits >> 1 == 0 && !(has(bits, first) && has(bits, last))
-        };
+        // Hours and weekdays go round, so the value after the last is the first again.
+        let stand_alone = |bits: u64, round: u32| bits & (bits >> 1 | bits >> (round - 1)) == 0;
         let has_single_days =
-            stand_alone(self.days_of_month, 1, 31) || stand_alone(self.days_of_week, 1, 7);
+            stand_alone(self.days_of_month, 64) || stand_alone(self.days_of_week, 7);
         is_bare(words[0])
-            && (stand_alone(self.hours, 0, 23)
+            && (stand_alone(self.hours, 24)
                 || words[1] == "*/1"
                 || is_bare(words[1]) && has_single_days)
     }
