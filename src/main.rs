@@ -12,7 +12,8 @@ async fn main() -> ExitCode {
     commands::install_system_zones();
     let cli: Cli = commands::parse();
     if let Some(command) = &cli.command {
-        return commands::run(env!("CARGO_BIN_NAME"), command, &cli.access, &cli.judging).await;
+        return commands::run::<Cli>(env!("CARGO_BIN_NAME"), command, &cli.access, &cli.judging)
+            .await;
     }
     // glibc would keep a scrape's worth of memory for each thread that ever wrote one.
     // SAFETY: this only sets a number, and no other thread runs yet.

@@ -11,7 +11,7 @@ async fn main() -> ExitCode {
     unsafe { cluster::tidy_no_proxy() };
     commands::install_system_zones();
     let plugin: Plugin = commands::parse();
-    commands::run(
+    commands::run::<Plugin>(
         Plugin::NAME,
         &plugin.command,
         &plugin.access,

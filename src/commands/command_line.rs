@@ -3,8 +3,11 @@
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
+use clap_complete::Shell;
 
 use super::flags::Command;
+use super::screen::Screen;
+use super::session::Printout;
 
 /// Reads the command line, or exits. As with kubectl, a command's flags may come before its name.
 pub fn parse<T: Parser>() -> T {
@@ -25,6 +28,16 @@ fn parse_from<T: Parser>(words: &[OsString]) -> Result<T, clap::Error> {
     };
     let attempts = (1..words.len()).filter(is_command).map(command_first);
     attempts.min_by_key(Result::is_err).unwrap_or(as_typed)
+}
+
+pub fn completion(mut flags: clap::Command, shell: Shell) -> Printout {
+    let (program, mut script) = (flags.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut flags, program, &mut script);
+    Printout {
+        screen: Screen::verbatim(String::from_utf8_lossy(&script).into()),
+        has_problem: false,
+        footnote: None,
+    }
 }
 
 #[cfg(test)]

@@ -1,12 +1,16 @@
 //! The commands' own flags.
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 
 use super::judging::Judging;
 use crate::cluster::{Access, namespace};
+use crate::core::schedule::Zone;
 
 const EXIT_CODES: &str =
     "Exits with 0 when all is healthy, 1 when there is a problem and 2 on an error.";
+const TIMES: &str =
+    "A TIME is like 02:00, 'sun 2am', tomorrow, '2027-01-31 02:00 Europe/Berlin' or 2h.";
 
 /// Says which CronJobs are in trouble, and why.
 #[derive(Debug, Parser)]
@@ -34,6 +38,51 @@ pub enum Command {
     Explain(ExplainFlags),
     /// Count the ticks of a period by outcome, and list those that did not succeed
     Report(ReportFlags),
+    /// List what will run between two times, or draw it minute by minute
+    #[command(after_help = TIMES)]
+    Upcoming(UpcomingFlags),
+    /// Print the script that completes this program's commands and flags in a shell
+    #[command(
+        alias = "completions",
+        after_help = "For example, in ~/.bashrc: source <(cronjob-exporter completion bash)"
+    )]
+    Completion {
+        #[arg(ignore_case = true)]
+        shell: Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct UpcomingFlags {
+    /// Namespace [default: that of the context]
+    #[arg(short, long, value_parser = namespace, overrides_with = "namespace")]
+    pub namespace: Option<String>,
+    /// Every namespace; wins over -n
+    #[arg(short = 'A', long)]
+    pub all_namespaces: bool,
+    /// From this time [default: now]
+    #[arg(long, value_name = "TIME")]
+    pub from: Option<String>,
+    /// Until this time, or for this long [default: 1h]
+    #[arg(long, value_name = "TIME")]
+    pub to: Option<String>,
+    /// Zone to read and show times in [default: the one that a TIME names, or UTC]
+    #[arg(long, alias = "timezone", value_name = "ZONE", value_parser = Zone::typed)]
+    pub time_zone: Option<Zone>,
+    /// Draw the starts and the active runs of each minute, and name the worst
+    #[arg(long)]
+    pub by_minute: bool,
+    /// Output format
+    #[arg(short, long, value_name = "FORMAT", ignore_case = true)]
+    pub output: Option<UpcomingOutput>,
+    /// Use the simulated cluster; no cluster is read
+    #[arg(long)]
+    pub demo: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum UpcomingOutput {
+    Json,
 }
 
 #[derive(Debug, Args)]
@@ -90,7 +139,7 @@ pub struct StatusFlags {
 
 #[derive(Debug, Args)]
 pub struct ExplainFlags {
-    /// The CronJob: NAME, cronjob/NAME or NAMESPACE/NAME
+    /// The CronJob: NAME, cronjob/NAME or NAMESPACE/NAME; or one of its Jobs: job/NAME
     pub name: String,
     #[command(flatten)]
     pub common: CommonFlags,

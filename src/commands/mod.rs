@@ -19,11 +19,13 @@ pub mod serve;
 mod session;
 mod status;
 mod system_zones;
+mod upcoming;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Context;
+use clap::CommandFactory;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
@@ -36,7 +38,12 @@ use session::Session;
 pub use system_zones::install_system_zones;
 
 /// Exits with 0 when all is healthy, 1 when there is a problem and 2 on an error.
-pub async fn run(program: &str, command: &Command, access: &Access, judging: &Judging) -> ExitCode {
+pub async fn run<Flags: CommandFactory>(
+    program: &str,
+    command: &Command,
+    access: &Access,
+    judging: &Judging,
+) -> ExitCode {
     let warnings = Targets::new().with_target(env!("CARGO_CRATE_NAME"), tracing::Level::WARN);
     let lines = tracing_subscriber::fmt::layer()
         .without_time()
@@ -62,6 +69,9 @@ pub async fn run(program: &str, command: &Command, access: &Access, judging: &Ju
             Command::Explain(flags) => explain::report(&connect().await?, flags).await?,
             Command::Report(flags) if flags.demo => report::demo(flags, judging)?,
             Command::Report(flags) => report::report(&connect().await?, flags).await?,
+            Command::Upcoming(flags) if flags.demo => upcoming::demo(flags, judging)?,
+            Command::Upcoming(flags) => upcoming::report(&connect().await?, flags).await?,
+            Command::Completion { shell } => command_line::completion(Flags::command(), *shell),
         };
         report.screen.print().context("cannot write the output")?;
         report.footnote.as_deref().map(note);

@@ -7,4 +7,5 @@ pub mod page;
 pub mod reply;
 pub mod report;
 pub mod runbooks;
+pub mod upcoming;
 pub mod words;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::judge::Judge;
-use crate::core::facts::{Concurrency, CronJob};
+use crate::core::facts::{Concurrency, CronJob, Id};
 use crate::core::ledger::Run;
 use crate::core::schedule::Schedule;
 use crate::core::time::{Seconds, Timestamp};
@@ -47,6 +47,10 @@ pub enum Prospect {
 }
 
 impl Judge<'_> {
+    pub fn id(&self) -> &Id {
+        &self.ledger.cronjob().id
+    }
+
     /// For the time from `from` on. `None` if its schedule starts nothing.
     pub fn plan(&self, from: Timestamp) -> Option<Plan> {
         let (spec, now) = (&self.ledger.specs.current, self.moment.now);
