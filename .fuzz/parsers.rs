@@ -4,6 +4,7 @@
 pub mod core {
     pub mod annotations;
     pub mod duration;
+    pub mod risk;
     pub mod schedule;
     pub mod time;
 }

@@ -141,7 +141,7 @@ fn tabulate(screen: &mut Screen, runs: &[Listed], window: &Window, all_namespace
             )),
             Prospect::Dropped => (
                 BAD,
-                "Forbid drops it: an earlier run is still active".into(),
+                "Forbid drops it, unless an earlier run ends sooner".into(),
             ),
             Prospect::Running => plain(format!("Job {job} is active now")),
             Prospect::Stuck => (BAD, format!("Job {job} is stuck")),

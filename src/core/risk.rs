@@ -24,14 +24,16 @@ pub enum Risk {
 pub struct RiskSet(u32);
 
 impl RiskSet {
-    /// Names set apart by commas or spaces. `None` if one is no risk's.
-    pub fn parse(list: &str) -> Option<Self> {
+    /// Names set apart by commas or spaces.
+    pub fn parse(list: &str) -> Result<Self, &'static str> {
         let list = list
             .to_ascii_lowercase()
             .replace('-', "_")
             .replace(',', " ");
         let add = |set: u32, name: &str| Some(set | 1 << name.parse::<Risk>().ok()? as u32);
-        list.split_whitespace().try_fold(0, add).map(Self)
+        let set = list.split_whitespace().try_fold(0, add);
+        set.map(Self)
+            .ok_or("give names of risks, such as no_active_deadline,either_day")
     }
 
     pub fn has(self, risk: Risk) -> bool {

@@ -10,7 +10,8 @@ use crate::core::time::Timestamp;
 
 pub struct Upcoming {
     pub window: Window,
-    /// Those with the same ticks stand together.
+    /// Those with the same ticks stand together. Schedules that begin with `*` come last, so that a
+    /// busy minute is named by the CronJobs that set it apart.
     pub plans: Vec<Plan>,
     /// Of the CronJobs that were chosen, those whose schedules start nothing.
     left_out: usize,
@@ -36,7 +37,7 @@ impl Upcoming {
         let plans = Vec::from_iter(chosen.map(|it| it.plan(window.times.start)));
         let all = plans.len();
         let mut plans = Vec::from_iter(plans.into_iter().flatten());
-        plans.sort_by(|a, b| series(a).cmp(&series(b)));
+        plans.sort_by(|a, b| series(b).cmp(&series(a)));
         Self {
             window,
             left_out: all - plans.len(),

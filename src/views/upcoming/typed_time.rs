@@ -110,13 +110,15 @@ fn clock(word: &str) -> Option<TimeDelta> {
 
 fn zone(word: &str) -> Option<Zone> {
     let offset = word.strip_prefix("utc").unwrap_or(word);
-    let offset = [offset.into(), format!("{offset}:00")]
-        .iter()
-        .find_map(|it| it.parse::<FixedOffset>().ok());
-    match offset {
-        _ if word == "z" => Some(Zone::utc()),
-        Some(offset) => Some(Zone::fixed(offset.local_minus_utc())),
-        None => Zone::typed(word).ok(),
+    let whole_hours = || Some(3600 * i32::from(offset.parse::<i8>().ok()?));
+    let seconds = offset
+        .parse::<FixedOffset>()
+        .ok()
+        .map(|it| it.local_minus_utc());
+    match word {
+        "z" => Some(Zone::utc()),
+        _ if offset.starts_with(['+', '-']) => seconds.or_else(whole_hours).map(Zone::fixed),
+        _ => Zone::typed(word).ok(),
     }
 }
 

@@ -102,11 +102,30 @@ mod tests {
         let expected = parse("2027-01-10T02:00:00Z", "").unwrap().times;
         assert_eq!(expected, 1_799_546_400..1_799_550_000);
         for text in [
-            "sun 02:00", " Sunday 2:00\r\n", "2 AM on Sunday", "this sunday at 2am", "Sun 10 Jan 02:00", "January 10th, 2027 2:00 am",
-            "2027/1/10 02:00:00", "2027-01-10t02:00", "2027-01-10T02:00:00.000Z", "2027-01-09T21:00-05:00", "Sun, 10 Jan 2027 12:00:00 +1000",
-            "Sun Jan 10 02:00:00 UTC 2027", "sun 03:00 europe/berlin", "sun 07:30 UTC+05:30", "sun 4:00 utc+2", "in 5d13h30m", "now+133.5h", "+8010 min",
+            "sun 02:00",
+            " Sunday 2:00\r\n",
+            "2 AM on Sunday",
+            "this sunday at 2am",
+            "Sun 10 Jan 02:00",
+            "January 10th, 2027 2:00 am",
+            "2027/1/10 02:00:00",
+            "2027-01-10t02:00",
+            "2027-01-10T02:00:00.000Z",
+            "2027-01-09T21:00-05:00",
+            "Sun, 10 Jan 2027 12:00:00 +1000",
+            "Sun Jan 10 02:00:00 UTC 2027",
+            "sun 03:00 europe/berlin",
+            "sun 07:30 UTC+05:30",
+            "sun 4:00 utc+2",
+            "in 5d13h30m",
+            "now+133.5h",
+            "+8010 min",
         ] {
-            assert_eq!(parse(text, "").map(|it| it.times), Ok(expected.clone()), "{text}");
+            assert_eq!(
+                parse(text, "").map(|it| it.times),
+                Ok(expected.clone()),
+                "{text}"
+            );
         }
     }
 
@@ -114,15 +133,35 @@ mod tests {
     fn the_end_follows_the_start() {
         for (from, to, expected) in [
             ("", "", "Mon 4 Jan 12:30 - Mon 4 Jan 13:30 UTC"),
-            ("sun 02:00", "04:00", "Sun 10 Jan 02:00 - Sun 10 Jan 04:00 UTC"),
+            (
+                "sun 02:00",
+                "04:00",
+                "Sun 10 Jan 02:00 - Sun 10 Jan 04:00 UTC",
+            ),
             ("10pm", "2am", "Mon 4 Jan 22:00 - Tue 5 Jan 02:00 UTC"),
             ("noon", "24:00", "Tue 5 Jan 12:00 - Wed 6 Jan 00:00 UTC"),
             ("mon 9:00", "2h", "Mon 11 Jan 09:00 - Mon 11 Jan 11:00 UTC"),
             ("today", "tomorrow", "Mon 4 Jan 12:30 - Tue 5 Jan 00:00 UTC"),
-            ("4 Jan 02:00", "in 1h", "Mon 4 Jan 12:30 - Mon 4 Jan 13:30 UTC"),
-            ("31 Dec", "1 Jan", "Fri 31 Dec 00:00 - Sat 1 Jan 2028 00:00 UTC"),
-            ("02:00", "04:00 Asia/Tokyo", "Tue 5 Jan 02:00 - Tue 5 Jan 04:00 Asia/Tokyo"),
-            ("31 Oct 01:30 Europe/Berlin", "2h", "Sun 31 Oct 01:30 - Sun 31 Oct 02:30 +01:00 Europe/Berlin"),
+            (
+                "4 Jan 02:00",
+                "in 1h",
+                "Mon 4 Jan 12:30 - Mon 4 Jan 13:30 UTC",
+            ),
+            (
+                "31 Dec",
+                "1 Jan",
+                "Fri 31 Dec 00:00 - Sat 1 Jan 2028 00:00 UTC",
+            ),
+            (
+                "02:00",
+                "04:00 Asia/Tokyo",
+                "Tue 5 Jan 02:00 - Tue 5 Jan 04:00 Asia/Tokyo",
+            ),
+            (
+                "31 Oct 01:30 Europe/Berlin",
+                "2h",
+                "Sun 31 Oct 01:30 - Sun 31 Oct 02:30 +01:00 Europe/Berlin",
+            ),
         ] {
             assert_eq!(shown(from, to), expected);
         }
