@@ -7,6 +7,7 @@ use cronjob_exporter::core::policy::Settings;
 use cronjob_exporter::core::reasons::{FailReason, MissReason, StuckReason};
 use cronjob_exporter::core::risk::Risk;
 use cronjob_exporter::core::verdict::{Cause, Verdict};
+use cronjob_exporter::views::words::{problems, remedies};
 use serde_json::{Value, json};
 
 mod heap;
@@ -92,6 +93,12 @@ impl World {
             .cronjob(&Id::new("n", "c"), START + self.1)
             .unwrap()
             .verdict()
+    }
+    /// All that is said of the root cause.
+    fn words(&self) -> String {
+        let verdict = self.verdict();
+        let root = &verdict.problems[0];
+        problems::message(root, &verdict) + " " + &remedies::remedy(root, &verdict)
     }
     fn causes(&self) -> Vec<Cause> {
         self.verdict()
@@ -483,4 +490,108 @@ fn events_on_cronjobs_that_do_not_exist_take_bounded_memory() {
         w.change(Object::CronJobEvent(id, EventReason::FailedCreate, START));
     }
     assert!(heap::HELD.get() - before < 500_000);
+}
+
+#[test]
+fn the_container_that_holds_a_pod_up_is_named() {
+    let status = |containers: Value| pod("p", 0, None, json!({"containerStatuses": containers}));
+    let mut unready = running("proxy", 2);
+    unready["started"] = json!(false);
+    let migrating = json!({"initContainerStatuses": [running("migrate", 2)], "containerStatuses": [waiting("PodInitializing")]});
+    for (pod, expected) in [
+        (
+            status(json!([running("proxy", 2), waiting("ImagePullBackOff")])),
+            Some("main"),
+        ),
+        (
+            status(json!([running("proxy", 2), waiting("CrashLoopBackOff")])),
+            Some("main"),
+        ),
+        (
+            status(json!([exited(0, 2, 9), running("proxy", 2)])),
+            Some("proxy"),
+        ),
+        (
+            pod_with_native_sidecar(unready, waiting("PodInitializing")),
+            Some("proxy"),
+        ),
+        (pod("p", 0, None, migrating), Some("migrate")),
+        // Nothing tells which of these is to blame, and a volume is no container's fault.
+        (
+            status(json!([running("proxy", 2), running("main", 2)])),
+            None,
+        ),
+        (status(json!([waiting("ContainerCreating")])), None),
+    ] {
+        let words = nightly().change(pod).until(7 * HOUR).words();
+        let named = words
+            .split_once("Container ")
+            .and_then(|it| it.1.split_once(' '));
+        assert_eq!(named.map(|it| it.0), expected, "{words}");
+    }
+}
+
+#[test]
+fn advice_on_a_failure_fits_what_became_of_the_pod() {
+    let words = |mut status: Value, is_deleted: bool| {
+        let mut w = nightly();
+        status["phase"] = json!("Failed");
+        w.until(60).change(pod("p", 0, None, status.clone()));
+        if is_deleted {
+            w.tell(Update::Deleted(pod("p", 0, Some(60), status)));
+        }
+        w.change(job("j", 0, 0, ended("Failed", 0, 60))).words()
+    };
+    let crashed = json!({"containerStatuses": [exited(1, 2, 60)]});
+    let mut drained = crashed.clone();
+    drained["conditions"] = json!([{"type": "DisruptionTarget", "status": "True"}]);
+    let mut short = drained.clone();
+    short["reason"] = json!("Evicted");
+    for (words, expected, unwanted) in [
+        (words(crashed.clone(), false), "Read the log", "gone"),
+        (words(crashed, true), "Its Pod is gone", "Read the log"),
+        (words(drained, true), "A drain", "memory"),
+        (words(short, false), "Request the memory", "drain"),
+    ] {
+        assert!(
+            words.contains(expected) && !words.contains(unwanted),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn an_api_server_that_was_down_has_refused_nothing() {
+    let words = |errors: &[&str]| {
+        let mut w = World::new(
+            -10,
+            cronjob(-20, json!({"schedule": "0 * * * *"}), json!({})),
+            vec![],
+        );
+        for (nth, error) in (1..).zip(errors) {
+            w.until(nth).change(facts::<decode::ApiEvent>(json!({"metadata": {"namespace": "n"},
+                "involvedObject": owner("CronJob", "c")[0], "reason": "FailedCreate", "lastTimestamp": at(nth),
+                "message": format!("(combined from similar events): Error creating job: {error}")})));
+        }
+        w.until(70).words()
+    };
+    let down = r#"Post "https://api:6443/apis/batch/v1/namespaces/n/jobs": dial tcp: connect: connection refused"#;
+    let webhook = format!(r#"Internal error occurred: failed calling webhook "w": {down}"#);
+    for errors in [
+        &[down][..],
+        &["etcdserver: request timed out"],
+        &[&webhook, down],
+    ] {
+        let words = words(errors);
+        assert!(
+            words.contains("could not be reached") && !words.contains("quota"),
+            "{words}"
+        );
+    }
+    for errors in [
+        &[&*webhook][..],
+        &[down, "jobs.batch \"c-1\" is forbidden: exceeded quota"],
+    ] {
+        assert!(words(errors).contains("refused the Job"), "{errors:?}");
+    }
 }

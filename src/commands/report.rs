@@ -128,16 +128,12 @@ fn figures(totals: &Totals) -> impl Iterator<Item = Cell> {
         "failed" | "missed" if count > 0 => (BAD, count.to_string()),
         _ => plain(count.to_string()),
     };
-    // Rounded down, so that only a clean record reads 100.
-    let rate = totals
-        .success_rate()
-        .map(|it| format!("{:.1}%", (it * 1000.0 + 1e-9).floor() / 10.0));
     let longest = Some(totals.longest_run.into())
         .filter(|&it| it > 0)
         .map(brief);
     let counts = totals.counts.into_iter().zip(Tally::COUNTED).map(count);
     let or_dash = |text: Option<String>| plain(text.unwrap_or("-".into()));
-    [or_dash(rate)]
+    [or_dash(totals.rate_text())]
         .into_iter()
         .chain(counts)
         .chain([or_dash(longest)])

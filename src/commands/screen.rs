@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::core::text::printable;
+use crate::core::text::{printable, shortened};
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -29,6 +29,11 @@ impl Screen {
 
     pub fn line(&mut self, indent: usize, cell: Cell) {
         self.table(indent, &[vec![cell]]);
+    }
+
+    /// Never cut short, which could make it another command.
+    pub fn command(&mut self, text: &str) {
+        self.0 += &format!("  {}\n", shortened(text, usize::MAX));
     }
 
     pub fn heading(&mut self, text: &str) {

@@ -11,7 +11,6 @@ use super::screen::{BAD, Cell, GOOD, PLAIN, Screen, note, plain, quoted};
 use super::session::{Printout, Session};
 use crate::cluster::{Selection, decode, list};
 use crate::core::facts::{Id, Object};
-use crate::core::time::Timestamp;
 use crate::core::verdict::Verdict;
 use crate::views::json;
 use crate::views::words::{self, problems};
@@ -70,7 +69,7 @@ pub async fn report(session: &Session<'_>, flags: &StatusFlags) -> anyhow::Resul
                 "{troubled} of {} in trouble. To see why: {program} explain {name} {place}",
                 verdicts.len()
             );
-            (table(&verdicts, flags, now), (troubled > 0).then_some(hint))
+            (table(&verdicts, flags), (troubled > 0).then_some(hint))
         }
     };
     Ok(Printout {
@@ -100,7 +99,7 @@ async fn matching(
     Ok(objects.filter_map(id).collect())
 }
 
-fn table(verdicts: &[&Verdict], flags: &StatusFlags, now: Timestamp) -> Screen {
+fn table(verdicts: &[&Verdict], flags: &StatusFlags) -> Screen {
     let header = [
         "NAMESPACE",
         "NAME",
@@ -109,9 +108,15 @@ fn table(verdicts: &[&Verdict], flags: &StatusFlags, now: Timestamp) -> Screen {
         "SCHEDULE",
         "LAST SUCCESS",
         "NEXT",
+        "RISKS",
         "MESSAGE",
     ];
+    let is_wide = flags.common.output == Some(Output::Wide);
     let row = |verdict: &&Verdict| {
+        let risks: Vec<&str> = match is_wide {
+            true => verdict.risks.iter().map(Into::into).collect(),
+            false => words::notable_risks(verdict).map(Into::into).collect(),
+        };
         let cronjob = &verdict.cronjob;
         let root = verdict.problems.first();
         let message = root.map(|problem| problems::message(problem, verdict));
@@ -124,13 +129,18 @@ fn table(verdicts: &[&Verdict], flags: &StatusFlags, now: Timestamp) -> Screen {
                 &cronjob.schedule,
                 WIDEST_SCHEDULE,
             )),
-            plain(words::last_success(verdict, now)),
-            plain(words::next_run(verdict, now)),
+            plain(words::last_success(verdict)),
+            plain(words::next_run(verdict)),
+            plain(
+                Some(risks.join(","))
+                    .filter(|it| !it.is_empty())
+                    .unwrap_or("<none>".into()),
+            ),
             plain(message.unwrap_or_else(|| problems::all_well(verdict).into())),
         ]
     };
     let first = usize::from(!flags.all_namespaces);
-    let end = header.len() - usize::from(flags.common.output != Some(Output::Wide));
+    let end = header.len() - usize::from(!is_wide);
     let rows = std::iter::once(header.map(plain)).chain(verdicts.iter().map(row));
     let rows: Vec<Vec<Cell>> = rows.map(|row| row[first..end].to_vec()).collect();
     let mut screen = Screen::default();
@@ -139,7 +149,7 @@ fn table(verdicts: &[&Verdict], flags: &StatusFlags, now: Timestamp) -> Screen {
 }
 
 pub fn states(verdict: &Verdict) -> Cell {
-    let states = words::states(verdict).join(",");
+    let states = Vec::from_iter(words::states(verdict)).join(",");
     match states.as_str() {
         "healthy" => (GOOD, states),
         _ if verdict.problems.is_empty() => (PLAIN, states),

@@ -5,10 +5,11 @@ use serde_json::json;
 
 use super::reply::Reply;
 use super::report::{Period, Report};
+use super::words::advice::Findings;
 use super::{json, words};
-use crate::core::facts::Id;
+use crate::core::facts::{Id, Resource};
 use crate::core::fleet::Fleet;
-use crate::core::time::Timestamp;
+use crate::core::time::{FRESH_FOR, Timestamp};
 
 type Refusal = (u16, String);
 
@@ -81,9 +82,19 @@ impl ApiRequest<'_> {
         let id = self.field("namespace").zip(self.field("cronjob"));
         let (namespace, name) = id.ok_or((400, "give namespace and cronjob".into()))?;
         let id = Id::new(&namespace.to_lowercase(), &name.to_lowercase());
-        let story = (self.fleet.lock().cronjob(&id, self.now)).map(|it| it.story());
-        let story = story.ok_or((404, "no such CronJob is watched".into()))?;
-        Ok(json::text(&json::story(&story, &[], &[])))
+        let fleet = self.fleet.lock();
+        let is_current = fleet.proven(Resource::CronJobs) >= Some(self.now - FRESH_FOR);
+        match fleet.cronjob(&id, self.now) {
+            Some(cronjob) => Ok(json::text(&json::story(
+                &cronjob.story(),
+                &Findings::default(),
+            ))),
+            None if is_current => Err((404, "no such CronJob is watched".into())),
+            None => Err((
+                503,
+                "no such CronJob is known, but the view is out of date".into(),
+            )),
+        }
     }
 
     fn report(&self) -> Result<String, Refusal> {

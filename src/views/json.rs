@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::words::advice::{Message, Step};
+use super::words::advice::{FieldChange, Findings};
 use crate::core::facts::Id;
 use crate::core::record::{Fate, Occurrence};
 use crate::core::text::is_unsafe;
@@ -47,14 +47,25 @@ pub fn verdict(verdict: &Verdict) -> Value {
     })
 }
 
-pub fn story(story: &Story, evidence: &[Message], steps: &[Step]) -> Value {
+pub fn story(story: &Story, findings: &Findings) -> Value {
     let mut value = verdict(&story.verdict);
     let rows = story.history.iter();
     value["history"] = Value::from_iter(rows.map(|(row, job)| occurrence(row, job.as_deref())));
-    value["evidence"] = Value::from_iter(evidence.iter().map(|message| {
+    value["evidence"] = Value::from_iter(findings.evidence.iter().map(|message| {
         json!({"time": time(message.at), "object": message.object, "reason": message.reason, "message": message.text})
     }));
-    value["commands"] = Value::from_iter(steps.iter().map(|step| step.command.as_str()));
+    let field = |change: &FieldChange| {
+        let [from, to] = change.values.clone().unwrap_or_default();
+        json!({"field": change.field, "from": from, "to": to})
+    };
+    let compared = story
+        .success_and_trouble
+        .as_ref()
+        .zip(findings.changes.as_ref());
+    value["changes"] = Value::from(compared.map(|([success, trouble], fields)| {
+        json!({"fromJob": success, "toJob": trouble, "fields": Value::from_iter(fields.iter().map(field))})
+    }));
+    value["commands"] = Value::from_iter(findings.steps.iter().map(|step| step.command.as_str()));
     value
 }
 
@@ -72,6 +83,7 @@ fn occurrence(row: &Occurrence, job: Option<&str>) -> Value {
         "jobCreated": time(row.time(row.job_created)),
         "podRunning": time(row.time(row.pod_running)),
         "ended": time(row.time(row.ended)),
+        "durationSeconds": row.duration(),
     })
 }
 

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use cronjob_exporter::simulator::demo::Demo;
+use cronjob_exporter::simulator::demo::{Demo, selected_namespaces};
 
 use crate::scenario::*;
 
@@ -27,4 +27,17 @@ fn the_demo_shows_every_problem_and_mostly_health_at_any_time() {
             );
         }
     }
+}
+
+#[test]
+fn the_demo_shows_only_what_a_selector_chooses() {
+    let (mut fleet, now) = (
+        Fleet::new(Settings::default(), 1),
+        time("2027-07-01 13:36", 0),
+    );
+    let chosen = selected_namespaces(Some("team notin (shop, analytics), team!=platform"));
+    Demo::within(chosen.unwrap(), &mut fleet, now, &[], true);
+    let namespaces = BTreeSet::from_iter(fleet.records().map(|(id, ..)| id.namespace.as_str()));
+    assert_eq!(namespaces, ["billing"].into());
+    assert_eq!(selected_namespaces(Some("team is shop")), None);
 }

@@ -1,5 +1,7 @@
 //! Runs that fail, and successes that stay away.
 
+use cronjob_exporter::views::words::problems::all_well;
+
 use crate::scenario::*;
 
 #[test]
@@ -203,4 +205,15 @@ fn a_deadline_that_is_estimated_far_ahead_is_exact_when_it_comes() {
         .until("10:50")
         .is(FAILING);
     assert_eq!(s.verdict().success_deadline, Some(s.time("11:01")));
+}
+
+#[test]
+fn a_run_that_failed_without_raising_a_problem_is_not_called_well() {
+    let words = |s: &mut Scenario| all_well(&s.is(HEALTHY).verdict());
+    let mut s = Scenario::new("09:30", cron(HOURLY));
+    s.until("10:10").run_by_hand(&it(), Work::fails(30));
+    assert!(words(s.until("10:20")).contains("started by hand and failed"));
+    assert_eq!(words(s.until("11:10")), "No run is overdue or failing.");
+    s.until("12:00:10").delete_active_jobs(&it());
+    assert!(words(s.until("12:10")).contains("deleted before it ended"));
 }

@@ -1,9 +1,8 @@
 //! One CronJob at one moment.
 
-use std::iter::successors;
 use std::sync::Arc;
 
-use compact_str::{CompactString, format_compact};
+use compact_str::CompactString;
 
 use super::forecast::Forecast;
 use crate::core::allowance::Allowance;
@@ -11,10 +10,8 @@ use crate::core::ledger::{Ledger, Moment, Run};
 use crate::core::policy::Policy;
 use crate::core::reasons::MissReason;
 use crate::core::record::{Fate, Missed, Occurrence, Record};
-use crate::core::time::{SLACK, Timestamp, minute};
-use crate::core::verdict::{Story, Verdict};
-
-const NEXT_TICKS_SHOWN: usize = 5;
+use crate::core::time::{FRESH_FOR, SLACK, Timestamp};
+use crate::core::verdict::Verdict;
 
 pub struct Judge<'a> {
     pub(super) ledger: &'a Ledger,
@@ -23,6 +20,7 @@ pub struct Judge<'a> {
     pub(super) moment: Moment<'a>,
     /// The watermark, or the last proof of the Pod view if that is older.
     pub(super) pods_as_of: Timestamp,
+    pub(super) sees_pods: bool,
 }
 
 impl<'a> Judge<'a> {
@@ -38,6 +36,7 @@ impl<'a> Judge<'a> {
             policy: ledger.policy(moment),
             moment,
             pods_as_of: pods_proven.map_or(moment.watermark, |at| at.min(moment.watermark)),
+            sees_pods: pods_proven >= Some(moment.watermark - FRESH_FOR),
         }
     }
 
@@ -58,6 +57,10 @@ impl<'a> Judge<'a> {
         Verdict {
             cronjob: Arc::clone(ledger.cronjob()),
             as_of: self.moment.watermark,
+            now: self.moment.now,
+            sees_events: self.moment.sees_events,
+            sees_pods: self.sees_pods,
+            clues: self.clues(&problems),
             troubled_since: self.troubled_since(&problems),
             suspended_since: self.suspended_since(),
             problems,
@@ -75,6 +78,9 @@ impl<'a> Judge<'a> {
             last_duration: record.last_finished.map(|(_, duration)| duration),
             last_result_unknown: last_start
                 .is_some_and(|run| run.is_untraced() && Some(run.at) > last_success),
+            last_run: (record.history.rows().iter().rev())
+                .filter(|row| row.result.is_some())
+                .find_map(|row| Some((row.outcome()?, row.fate == Fate::Manual))),
             consecutive_failures: record.outcomes.consecutive_failures(),
             active_jobs: self.active_runs().count() as u32,
             oldest_active_job: self.active_runs().map(|run| run.job.created).min(),
@@ -100,30 +106,6 @@ impl<'a> Judge<'a> {
         );
         rows.sort_by_key(|row| row.at);
         rows
-    }
-
-    pub fn story(&self) -> Story {
-        let spec = &self.ledger.specs.current;
-        let job_name = |row: &Occurrence| match row.fate {
-            Fate::Manual => (self.ledger.evidence.runs())
-                .find(|run| run.job.tick.is_none() && run.job.created == row.at)
-                .map(|run| run.job.name.clone()),
-            Fate::Started => Some(format_compact!(
-                "{}-{}",
-                spec.cronjob.id.name,
-                minute(row.at)
-            )),
-            _ => None,
-        };
-        let ticks = successors(self.next_tick(), |&tick| spec.tick_after(tick));
-        let gap = self.next_tick().and_then(|tick| spec.gap_after(tick));
-        Story {
-            verdict: self.verdict(),
-            history: Vec::from_iter(self.history().into_iter().map(|row| (row, job_name(&row)))),
-            zone: spec.schedule().map(|schedule| schedule.zone().clone()),
-            next_ticks: ticks.take(NEXT_TICKS_SHOWN).collect(),
-            allowance: self.allowance().for_run(gap.unwrap_or(0)),
-        }
     }
 
     pub(super) fn allowance(&self) -> Allowance<'a> {
@@ -191,7 +173,7 @@ impl<'a> Judge<'a> {
         })
     }
 
-    fn next_tick(&self) -> Option<Timestamp> {
+    pub(super) fn next_tick(&self) -> Option<Timestamp> {
         let (spec, now) = (&self.ledger.specs.current, self.moment.now);
         let gone = spec.cronjob.terminating.or(self.ledger.specs.deleted);
         let next = spec.next.filter(|_| gone.is_none())?;

@@ -15,15 +15,16 @@ const WIND_DOWN: Seconds = 60;
 impl Judge<'_> {
     /// The oldest Job that is stuck.
     pub(super) fn stuck(&self) -> Option<Problem> {
-        let stuck = self
-            .active_runs()
-            .filter_map(|run| Some((run, self.stuck_since(run)?)));
-        let (run, (since, reason)) = stuck.min_by_key(|(run, _)| run.job.created)?;
+        let (run, (since, reason)) = self.stuck_runs().min_by_key(|(run, _)| run.job.created)?;
         Some(Problem {
             cause: Cause::Stuck(reason),
             since,
             job: Some(run.job.name.clone()),
         })
+    }
+
+    pub(super) fn stuck_runs(&self) -> impl Iterator<Item = (&Run, (Timestamp, StuckReason))> {
+        (self.active_runs()).filter_map(|run| Some((run, self.stuck_since(run)?)))
     }
 
     pub(super) fn stuck_since(&self, run: &Run) -> Option<(Timestamp, StuckReason)> {

@@ -6,6 +6,9 @@ mod cronjob;
 mod fleet;
 mod frame;
 mod query;
+mod record;
+mod search;
+mod upcoming;
 
 use parking_lot::Mutex;
 
@@ -17,7 +20,9 @@ use query::Query;
 
 pub fn render(fleet: &Mutex<Fleet>, frame: Frame, query: &str) -> Reply {
     let query = Query::parse(query);
-    if query.cronjob.is_empty() {
+    if query.view == "upcoming" {
+        upcoming::render(fleet, frame, &query.namespace)
+    } else if query.cronjob.is_empty() {
         fleet::render(fleet, frame, query)
     } else {
         cronjob::render(fleet, frame, &Id::new(&query.namespace, &query.cronjob))

@@ -1,5 +1,6 @@
 //! The query string, which chooses the page and filters it.
 
+use crate::core::facts::Id;
 use crate::core::text::printable;
 
 /// An empty field is not set.
@@ -10,6 +11,7 @@ pub struct Query {
     pub problem: String,
     pub cronjob: String,
     pub page: String,
+    pub view: String,
 }
 
 impl Query {
@@ -25,7 +27,41 @@ impl Query {
             problem: field("problem"),
             cronjob: field("cronjob"),
             page: field("page"),
+            view: field("view"),
         }
+    }
+
+    pub fn of_cronjob(id: &Id) -> Self {
+        Self {
+            namespace: id.namespace.to_string(),
+            cronjob: id.name.to_string(),
+            ..Self::default()
+        }
+    }
+
+    pub fn filters(&self) -> bool {
+        !(self.text.is_empty() && self.namespace.is_empty() && self.problem.is_empty())
+    }
+
+    pub fn with_problem(&self, problem: &str) -> String {
+        self.changed(|query| query.problem = problem.into())
+    }
+
+    pub fn with_word(&self, word: &str) -> String {
+        let text = format!("{} {word}", self.text.replace(word, ""));
+        self.changed(|query| query.text = text.trim().into())
+    }
+
+    pub fn with_page(&self, page: usize) -> String {
+        self.changed(|query| query.page = page.to_string())
+    }
+
+    /// A link to the first page of another list.
+    fn changed(&self, change: impl FnOnce(&mut Self)) -> String {
+        let mut query = self.clone();
+        query.page.clear();
+        change(&mut query);
+        query.link()
     }
 
     pub fn link(&self) -> String {

@@ -51,6 +51,12 @@ impl Totals {
         (owed > 0).then(|| succeeded as f64 / owed as f64)
     }
 
+    /// Rounded down, so that only a clean record reads 100.
+    pub fn rate_text(&self) -> Option<String> {
+        let tenths = (self.success_rate()? * 1000.0 + 1e-9).floor();
+        Some(format!("{:.1}%", tenths / 10.0))
+    }
+
     fn json(&self, mut item: Value) -> Value {
         for (name, count) in Tally::COUNTED.iter().zip(self.counts) {
             item[name] = count.into();
@@ -62,7 +68,7 @@ impl Totals {
 }
 
 impl Account {
-    fn of(
+    pub fn of(
         id: &Id,
         record: &Record,
         cronjob: Option<&CronJob>,

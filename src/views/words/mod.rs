@@ -3,92 +3,77 @@
 pub mod advice;
 pub mod incidents;
 pub mod problems;
+pub mod remedies;
 pub mod risks;
 pub mod settings;
 pub mod ticks;
-
-use chrono::Timelike;
+mod times;
 
 use crate::core::duration::brief;
-use crate::core::schedule::Zone;
+use crate::core::risk::Risk;
 use crate::core::text::printable;
 use crate::core::time::Timestamp;
 use crate::core::verdict::{Cause, Story, Verdict};
+pub use times::{clock_time, local_time, relative, utc_time, zone_name};
 
-/// A CronJob's problems, root cause first, or else the one word for why it has none.
-pub fn states(verdict: &Verdict) -> Vec<&'static str> {
-    let problems = verdict.problems.iter();
-    match &verdict.cronjob {
-        _ if problems.len() > 0 => problems.map(|problem| problem.cause.problem()).collect(),
-        cronjob if cronjob.terminating.is_some() => vec!["deleting"],
-        cronjob if cronjob.suspend => vec!["suspended"],
-        cronjob if cronjob.annotations.ignore => vec!["ignored"],
-        _ => vec!["healthy"],
-    }
+/// A CronJob's problems, root cause first, and then why it starts no run or has no problem.
+pub fn states(verdict: &Verdict) -> impl Iterator<Item = &'static str> + Clone {
+    let causes = verdict.problems.iter().map(|problem| problem.cause);
+    let standing = match &verdict.cronjob {
+        _ if causes.clone().any(|cause| cause == Cause::Deleted) => None,
+        cronjob if cronjob.terminating.is_some() => Some("deleting"),
+        cronjob if cronjob.suspend => Some("suspended"),
+        _ if causes.len() > 0 => None,
+        cronjob if cronjob.annotations.ignore => Some("ignored"),
+        _ => Some("healthy"),
+    };
+    causes.map(Cause::problem).chain(standing)
 }
 
-/// Stale CronJobs, whose alert is critical; then the others with problems, the oldest problem
-/// first; then the rest by name.
+/// Those that set a CronJob apart in a list. Nearly every one lacks an active deadline.
+pub fn notable_risks(verdict: &Verdict) -> impl Iterator<Item = Risk> {
+    (verdict.risks.iter().copied()).filter(|&risk| risk != Risk::NoActiveDeadline)
+}
+
+/// Stale CronJobs, whose alert is critical; then the others with problems, by when their trouble
+/// began; then the rest by name.
+pub fn rank(verdict: &Verdict) -> impl Ord {
+    let stale = (verdict.problems.iter()).any(|problem| matches!(problem.cause, Cause::Stale(_)));
+    let since = verdict.troubled_since.unwrap_or(Timestamp::MAX);
+    (!stale, since, &verdict.cronjob.id)
+}
+
 pub fn sort_worst_first(verdicts: &mut [&Verdict]) {
-    verdicts.sort_by_cached_key(|&verdict| {
-        let problems = || verdict.problems.iter();
-        let stale = problems().any(|problem| matches!(problem.cause, Cause::Stale(_)));
-        let since = problems().map(|problem| problem.since).min();
-        (!stale, since.unwrap_or(Timestamp::MAX), &verdict.cronjob.id)
-    });
+    verdicts.sort_by_cached_key(|&verdict| rank(verdict));
 }
 
-/// `3h20m ago` or `in 7m`.
-pub fn relative(at: Timestamp, now: Timestamp) -> String {
-    if at > now {
-        format!("in {}", brief(at - now))
-    } else {
-        format!("{} ago", brief(now - at))
-    }
+/// For a verdict that is out of date.
+pub fn as_of(verdict: &Verdict) -> Option<String> {
+    let (at, now) = (verdict.as_of, verdict.now);
+    verdict.is_out_of_date().then(|| {
+        let (time, age) = (utc_time(at, now), relative(at, now));
+        format!("As of {time}, {age}. Nothing later is known.")
+    })
 }
 
-pub fn last_success(verdict: &Verdict, now: Timestamp) -> String {
+pub fn last_success(verdict: &Verdict) -> String {
     let success = verdict.last_success;
-    success.map_or("never".into(), |at| relative(at, now))
+    success.map_or("never".into(), |at| relative(at, verdict.now))
 }
 
 /// A suspended CronJob has ticks, but none of them will run.
-pub fn next_run(verdict: &Verdict, now: Timestamp) -> String {
+pub fn next_run(verdict: &Verdict) -> String {
     let next = verdict.next_schedule.filter(|_| !verdict.cronjob.suspend);
-    next.map_or("none".into(), |at| relative(at, now))
-}
-
-/// `Sat 2 Jan 13:40` in the CronJob's zone, with the seconds if it has any.
-pub fn local_time(story: &Story, at: Timestamp) -> String {
-    let time = story.zone.as_ref().unwrap_or(&Zone::utc()).local(at);
-    let format = match time.second() {
-        0 => "%a %-d %b %H:%M",
-        _ => "%a %-d %b %H:%M:%S",
-    };
-    time.format(format).to_string()
-}
-
-/// The zone of [`local_time`].
-pub fn zone_name(story: &Story) -> String {
-    let cronjob = &story.verdict.cronjob;
-    let Some(zone) = &story.zone else {
-        return "UTC".into();
-    };
-    let offset = *zone.local(story.verdict.as_of).offset();
-    match &cronjob.time_zone {
-        // A zone in the schedule itself wins over `timeZone`.
-        Some(name) if !cronjob.schedule.contains("TZ=") => printable(name),
-        _ if offset.local_minus_utc() == 0 => "UTC".into(),
-        _ => format!("UTC{offset}"),
-    }
+    next.map_or("none".into(), |at| relative(at, verdict.now))
 }
 
 /// The settings and times that head a CronJob's story, each with its label.
-pub fn facts(story: &Story, now: Timestamp) -> Vec<(&'static str, String)> {
+pub fn facts(story: &Story) -> Vec<(&'static str, String)> {
     let verdict = &story.verdict;
     let cronjob = &verdict.cronjob;
     let when = |at: Option<Timestamp>| {
-        at.map(|at| format!("{} ({})", relative(at, now), local_time(story, at)))
+        let (age, time) = (relative(at?, verdict.now), local_time(story, at?));
+        Some(format!("{age} ({time} {})", zone_name(story)))
     };
     let zone = match &cronjob.time_zone {
         Some(name) if story.zone.is_none() => printable(name),
@@ -107,7 +92,9 @@ pub fn facts(story: &Story, now: Timestamp) -> Vec<(&'static str, String)> {
             Some(<&str>::from(cronjob.concurrency).into()),
         ),
         ("Starting deadline", cronjob.starting_deadline.map(brief)),
+        ("Active deadline", cronjob.active_deadline.map(brief)),
         ("Run allowance", allowance),
+        ("Suspended", when(verdict.suspended_since)),
         (
             "Last success",
             when(verdict.last_success).or(Some("never".into())),

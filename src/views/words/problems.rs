@@ -1,20 +1,40 @@
 //! What each problem means, and what mends it.
 
 use crate::core::duration::brief;
-use crate::core::reasons::{FailReason, InvalidReason, MissReason, StaleReason, StuckReason};
+use crate::core::reasons::{
+    CreateError, FailReason, InvalidReason, MissReason, StaleReason, StuckReason,
+};
+use crate::core::record::Outcome;
 use crate::core::risk::Risk;
 use crate::core::text::printable;
 use crate::core::verdict::{Cause, Problem, Verdict};
 
 /// The cause, then what it has done.
 pub fn message(problem: &Problem, verdict: &Verdict) -> String {
-    format!("{} {}", headline(problem), effect(problem, verdict))
+    format!(
+        "{} {}",
+        headline(problem, verdict),
+        effect(problem, verdict)
+    )
 }
 
 /// The cause in a few words.
-pub fn headline(problem: &Problem) -> String {
-    let clause = clause(problem.cause);
+pub fn headline(problem: &Problem, verdict: &Verdict) -> String {
+    let clause = match create_error(problem.cause, verdict) {
+        Some(CreateError::Refused) => "the API server refused the Job",
+        Some(CreateError::Unreachable) => "the API server could not be reached",
+        None => clause(problem.cause),
+    };
     format!("{}{}.", clause[..1].to_uppercase(), &clause[1..])
+}
+
+pub fn create_error(cause: Cause, verdict: &Verdict) -> Option<CreateError> {
+    use MissReason::CreateFailed;
+    let is_about_it = matches!(
+        cause,
+        Cause::Missed(CreateFailed) | Cause::Late(CreateFailed)
+    );
+    verdict.clues.create_error.filter(|_| is_about_it)
 }
 
 pub fn clause(cause: Cause) -> &'static str {
@@ -33,9 +53,9 @@ pub fn clause(cause: Cause) -> &'static str {
     }
 }
 
-/// Lengths of time count up to the watermark, like the verdict itself.
+/// How long something has gone on is known up to the watermark. How long ago it began is known up to now.
 pub fn effect(problem: &Problem, verdict: &Verdict) -> String {
-    let age = brief(verdict.as_of - problem.since);
+    let [lasted, age] = [verdict.as_of, verdict.now].map(|until| brief(until - problem.since));
     let job = printable(problem.job.as_deref().unwrap_or_default());
     match problem.cause {
         Cause::Deleted => format!("It went {age} ago, and its importance is high."),
@@ -43,11 +63,22 @@ pub fn effect(problem: &Problem, verdict: &Verdict) -> String {
             "It may run, but no missed run is noticed.".into()
         }
         Cause::Invalid(_) => "No run will ever start.".into(),
-        Cause::Stuck(_) => format!("Job {job} has not finished in {age}."),
+        Cause::Stuck(_) => {
+            let jobs = match verdict.clues.stuck_jobs {
+                ..=1 => format!("Job {job}"),
+                count => format!("{count} Jobs are stuck. The oldest, {job},"),
+            };
+            let container = verdict.clues.held_by.as_deref().map(printable);
+            let held = container.map(|name| format!(" Container {name} holds it up."));
+            format!(
+                "{jobs} has not finished in {lasted}.{}",
+                held.unwrap_or_default()
+            )
+        }
         Cause::Blocked if verdict.blocker_ended => format!(
-            "Job {job} has ended or lost its owner, but status.active still names it, so no run has started for {age}."
+            "Job {job} has ended or lost its owner, but status.active still names it, so no run has started for {lasted}."
         ),
-        Cause::Blocked => format!("Under Forbid, Job {job} has let no run start for {age}."),
+        Cause::Blocked => format!("Under Forbid, Job {job} has let no run start for {lasted}."),
         Cause::Missed(_) => match verdict.missed_schedules {
             ..=1 => format!("The run of {age} ago never started."),
             count => format!("{count} runs never started, the first {age} ago."),
@@ -92,13 +123,30 @@ pub fn all_well(verdict: &Verdict) -> &'static str {
         _ if verdict.consecutive_failures > 0 => {
             "The last run failed, within its failure threshold."
         }
+        _ if let Some(words) = last_run_trouble(verdict) => words,
         _ if verdict.active_jobs > 0 => "A run is under way.",
         _ if verdict.last_schedule.is_none() => "No scheduled run has started yet.",
         _ => "No run is overdue or failing.",
     }
 }
 
-fn stuck(reason: StuckReason) -> &'static str {
+/// An end that raises no problem, and that a history shows all the same.
+fn last_run_trouble(verdict: &Verdict) -> Option<&'static str> {
+    Some(match verdict.last_run? {
+        (Outcome::Failed(_), true) => {
+            "The last run was started by hand and failed, which raises no problem."
+        }
+        (Outcome::Replaced, _) => {
+            "The last run was replaced before it ended. No success is overdue yet."
+        }
+        (Outcome::Deleted, _) => {
+            "The last run's Job was deleted before it ended. No success is overdue yet."
+        }
+        _ => return None,
+    })
+}
+
+pub(super) fn stuck(reason: StuckReason) -> &'static str {
     match reason {
         StuckReason::ImagePull => "the image cannot be pulled",
         StuckReason::ConfigError => "a container cannot be set up",
@@ -117,9 +165,9 @@ fn stuck(reason: StuckReason) -> &'static str {
 pub(super) fn miss(reason: MissReason) -> &'static str {
     match reason {
         MissReason::JobAlreadyActive => "an earlier run was still active",
-        MissReason::CreateFailed => "the API server refused the Job",
+        MissReason::CreateFailed => "the Job could not be created",
         MissReason::NotAttempted => "the controller did not try",
-        MissReason::Unobserved => "nothing left in the cluster says why",
+        MissReason::Unobserved => "no cause was seen",
     }
 }
 
@@ -137,29 +185,7 @@ pub(super) fn failure(reason: FailReason) -> &'static str {
     }
 }
 
-pub fn remedy(Problem { cause, job, .. }: &Problem, verdict: &Verdict) -> String {
-    const RERUNS: &str =
-        "A rerun counts only if the CronJob owns its Job, as after kubectl create job --from.";
-    let is_stale = |problem: &Problem| matches!(problem.cause, Cause::Stale(_));
-    let advice = match *cause {
-        Cause::Failing(FailReason::BackoffLimitExceeded) if job.is_none() => {
-            "Its Job was deleted, so only your log store has its log."
-        }
-        cause => advice(cause),
-    };
-    match cause {
-        Cause::Blocked if verdict.blocker_ended => {
-            "Delete that Job if it still exists, or clear the CronJob's status.active.".into()
-        }
-        Cause::Stale(_) if verdict.cronjob.terminating.is_some() => {
-            "See which finalizer holds it. Let the deletion finish, and create it again if it is needed.".into()
-        }
-        Cause::Stale(_) => format!("{advice} {RERUNS}"),
-        Cause::Failing(_) if !verdict.problems.iter().any(is_stale) => format!("{advice} {RERUNS}"),
-        _ => advice.into(),
-    }
-}
-
+/// What holds for every CronJob with this cause.
 pub fn advice(cause: Cause) -> &'static str {
     match cause {
         Cause::Deleted => "Create it again. Before a deletion that is meant, lower its importance.",
@@ -214,7 +240,9 @@ pub fn advice(cause: Cause) -> &'static str {
             MissReason::JobAlreadyActive => {
                 "Missed runs are not repeated. Start one by hand if it matters."
             }
-            MissReason::CreateFailed => "Check the namespace's quotas and admission policies.",
+            MissReason::CreateFailed => {
+                "The CronJob's FailedCreate Event says why: a quota, an admission policy or an API server that was down."
+            }
             MissReason::NotAttempted | MissReason::Unobserved => {
                 "Check that kube-controller-manager is up, and that startingDeadlineSeconds leaves it time."
             }
@@ -223,7 +251,7 @@ pub fn advice(cause: Cause) -> &'static str {
             "Raise the container's memory limit, or make it use less."
         }
         Cause::Failing(FailReason::Evicted) => {
-            "Request the memory and storage that the Pod uses, and allow it a retry."
+            "Allow it a retry. The Pod's Events tell a drain from a node that ran short of memory or disk."
         }
         Cause::Failing(FailReason::DeadlineExceeded) => {
             "Find what made the run slow, or raise activeDeadlineSeconds."
@@ -231,7 +259,9 @@ pub fn advice(cause: Cause) -> &'static str {
         Cause::Failing(FailReason::Unknown) => {
             "Keep failed Jobs long enough to read them: see failedJobsHistoryLimit and ttlSecondsAfterFinished."
         }
-        Cause::Failing(_) => "Read the log of the failed Pod.",
+        Cause::Failing(_) => {
+            "Read the log of the failed Pod, in your log store if the Pod is gone."
+        }
         Cause::Stale(_) => "Any success clears this, a manual run's too.",
     }
 }

@@ -3,11 +3,13 @@
 use strum::{IntoStaticStr, VariantArray};
 
 use super::problems;
+use super::times::local_time;
 use crate::core::duration::brief;
-use crate::core::reasons::RunResult;
+use crate::core::reasons::{RunResult, StuckReason};
 use crate::core::record::{Fate, Occurrence, Outcome};
 use crate::core::text::printable;
-use crate::core::verdict::{Cause, Story};
+use crate::core::time::{Seconds, Timestamp};
+use crate::core::verdict::{Omission, Story};
 
 /// A tick's fate and its run's result, in one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
@@ -23,6 +25,10 @@ pub enum TickLabel {
     Deleted,
     Suspended,
     Unknown,
+    /// It came after the last proof of a view that is out of date.
+    Unseen,
+    /// Stands for ticks that are not listed.
+    Omitted,
 }
 
 impl TickLabel {
@@ -33,54 +39,93 @@ impl TickLabel {
 
 /// One line of a CronJob's history.
 pub struct TickRow {
-    pub entry: Occurrence,
+    at: Timestamp,
+    /// Empty for an omission.
     pub time: String,
     pub outcome: TickLabel,
     /// What the outcome's word leaves out. May be empty.
     pub detail: String,
     pub job: String,
-    /// From the tick to the Job's creation, its first running container and its end, where known.
-    pub stages: [String; 3],
+    /// From the tick to the Job's creation and to its first running container, where known.
+    pub delays: [String; 2],
+    /// How long it ran, or has been seen to run.
+    pub ran: Option<Seconds>,
 }
 
-/// Oldest first.
-pub fn ticks(story: &Story) -> Vec<TickRow> {
-    let is_stuck = |job: &str| {
-        let mut problems = story.verdict.problems.iter();
-        problems.any(|problem| {
-            matches!(problem.cause, Cause::Stuck(_)) && problem.job.as_deref() == Some(job)
-        })
-    };
-    let describe = |entry: Occurrence, job: &str| {
-        let (outcome, why) = outcome(&entry, is_stuck(job));
+impl TickRow {
+    fn without_run(story: &Story, at: Timestamp, outcome: TickLabel, detail: &str) -> Self {
+        Self {
+            at,
+            time: local_time(story, at),
+            outcome,
+            detail: detail.into(),
+            job: String::new(),
+            delays: Default::default(),
+            ran: None,
+        }
+    }
+
+    fn of(story: &Story, entry: &Occurrence, job: &str) -> Self {
+        let verdict = &story.verdict;
+        let stuck = story.stuck.iter().find(|it| it.0 == job).map(|it| it.1);
+        let (outcome, why) = match outcome(entry, stuck) {
+            (TickLabel::Due, _) if verdict.is_out_of_date() => {
+                (TickLabel::Due, "no Job when last seen")
+            }
+            (TickLabel::Active, _) if verdict.is_out_of_date() => {
+                (TickLabel::Active, "when last seen")
+            }
+            told => told,
+        };
         let kind = match entry.fate {
             Fate::Manual => "started by hand",
             _ if entry.start_line() > entry.at => "caught up after an edit or a resume",
             _ => "",
         };
-        let details: Vec<&str> = [kind, why]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect();
-        let stage = |offset| {
-            entry
-                .delay(offset)
-                .map(|delay| format!("+{}", brief(delay)))
-        };
-        TickRow {
-            entry,
-            time: super::local_time(story, entry.at),
-            outcome,
-            detail: details.join("; "),
+        let details = Vec::from_iter([kind, why].into_iter().filter(|part| !part.is_empty()));
+        let delay = |offset| Some(format!("+{}", brief(entry.delay(offset)?)));
+        let running = entry
+            .time(entry.pod_running)
+            .filter(|_| entry.result.is_none());
+        Self {
             job: printable(job),
-            stages: [entry.job_created, entry.pod_running, entry.ended]
-                .map(|offset| stage(offset).unwrap_or_default()),
+            delays: [entry.job_created, entry.pod_running].map(|it| delay(it).unwrap_or_default()),
+            ran: (entry.duration()).or(running.map(|since| (verdict.as_of - since).max(0))),
+            ..Self::without_run(story, entry.at, outcome, &details.join("; "))
         }
-    };
-    let history = story.history.iter();
-    history
-        .map(|(entry, job)| describe(*entry, job.as_deref().unwrap_or_default()))
-        .collect()
+    }
+
+    fn omitted(story: &Story, &Omission { after, missed }: &Omission) -> Self {
+        let detail = match missed {
+            0 => "more ticks, which are not listed".into(),
+            _ => format!("more ticks, {missed} of them missed"),
+        };
+        Self {
+            time: String::new(),
+            ..Self::without_run(story, after, TickLabel::Omitted, &detail)
+        }
+    }
+
+    /// `26s`, or `7m so far`. May be empty.
+    pub fn duration(&self) -> String {
+        match (self.ran.map(brief), self.outcome) {
+            (Some(length), TickLabel::Active | TickLabel::Stuck) => format!("{length} so far"),
+            (length, _) => length.unwrap_or_default(),
+        }
+    }
+}
+
+/// Oldest first.
+pub fn ticks(story: &Story) -> Vec<TickRow> {
+    let known = story.history.iter();
+    let known =
+        known.map(|(entry, job)| TickRow::of(story, entry, job.as_deref().unwrap_or_default()));
+    let unseen =
+        |&at| TickRow::without_run(story, at, TickLabel::Unseen, "the cluster is out of sight");
+    let omitted = story.omissions.iter().map(|it| TickRow::omitted(story, it));
+    let mut rows = Vec::from_iter(known.chain(story.unseen.iter().map(unseen)).chain(omitted));
+    rows.sort_by_key(|row| row.at);
+    rows
 }
 
 /// Why a tick did not succeed. May be empty.
@@ -95,7 +140,7 @@ pub fn cause(outcome: Outcome) -> &'static str {
     }
 }
 
-fn outcome(entry: &Occurrence, stuck: bool) -> (TickLabel, &'static str) {
+fn outcome(entry: &Occurrence, stuck: Option<StuckReason>) -> (TickLabel, &'static str) {
     match (entry.fate, entry.result) {
         (Fate::Due, _) => (TickLabel::Due, "no Job yet; it can still start"),
         (Fate::Missed(reason), _) => (TickLabel::Missed, problems::miss(reason)),
@@ -114,7 +159,7 @@ fn outcome(entry: &Occurrence, stuck: bool) -> (TickLabel, &'static str) {
         (_, None) if entry.time(entry.job_created).is_none() => {
             (TickLabel::Unknown, "it started, but its Job was not seen")
         }
-        (_, None) if stuck => (TickLabel::Stuck, ""),
+        (_, None) if let Some(reason) = stuck => (TickLabel::Stuck, problems::stuck(reason)),
         (_, None) => (TickLabel::Active, ""),
     }
 }
