@@ -6,7 +6,7 @@ use std::io::Write;
 
 use cronjob_exporter::core::facts::{CronJob, Object, Resource};
 use cronjob_exporter::core::fleet::{Fleet, Update};
-use cronjob_exporter::state::format::{decode, encode};
+use cronjob_exporter::state::format::{Saved, decode, encode};
 use cronjob_exporter::views::report::{Period, Report};
 use flate2::{Compression, write::ZlibEncoder};
 use libfuzzer_sys::fuzz_target;
@@ -16,9 +16,14 @@ const NOW: i64 = 1_799_056_900;
 fuzz_target!(|bytes: &[u8]| {
     _ = decode(bytes);
     // The checksum would stop nearly every input, so each is also packed as a part.
-    let mut packer = ZlibEncoder::new(b"cronjob-exporter state 1\n".to_vec(), Compression::none());
+    let mut packer = ZlibEncoder::new(b"cronjob-exporter state 2\n".to_vec(), Compression::none());
     packer.write_all(bytes).unwrap();
-    let Ok((stamp, records)) = decode(&packer.finish().unwrap()) else {
+    let Ok(Saved {
+        stamp,
+        records,
+        outlook,
+    }) = decode(&packer.finish().unwrap())
+    else {
         return;
     };
     let mut fleet = Fleet::new(Default::default(), 1);
@@ -32,6 +37,11 @@ fuzz_target!(|bytes: &[u8]| {
         })));
         fleet.recall(kept.clone(), NOW);
     }
+    // The last is left out, as one that was deleted meanwhile.
+    cronjobs.truncate(cronjobs.len().saturating_sub(1).max(1));
+    outlook
+        .into_iter()
+        .for_each(|it| fleet.recall_outlook(it, NOW));
     fleet.apply(0, Update::Listed(Resource::CronJobs, cronjobs, NOW), NOW);
     for resource in [
         Resource::Jobs,
@@ -52,5 +62,13 @@ fuzz_target!(|bytes: &[u8]| {
         |_| true,
     )
     .json();
-    assert!(decode(&encode(stamp, &fleet.retained(|_| true))).is_ok());
+    let (records, outlook) = (fleet.retained(|_| true), fleet.outlook());
+    assert!(
+        decode(&encode(&Saved {
+            stamp,
+            records,
+            outlook
+        }))
+        .is_ok()
+    );
 });

@@ -39,6 +39,8 @@ fn play_an_hour(simulator: &mut Simulator, fleet: &mut Fleet) {
 fn series(fleet: &Fleet, now: Timestamp) -> Vec<String> {
     let snapshot = Snapshot {
         verdicts: fleet.cronjobs(now).map(|judge| judge.verdict()).collect(),
+        alerts: fleet.attention().alerts(),
+        replica: None,
         views: Vec::new(),
         namespaces: Vec::new(),
         delays: fleet.delays().clone(),

@@ -9,7 +9,7 @@ use cronjob_exporter::core::fleet::{Fleet, Update};
 use cronjob_exporter::core::policy::Settings;
 use cronjob_exporter::views::metrics::Format;
 use cronjob_exporter::views::metrics::catalogue::{METRICS, Metric};
-use cronjob_exporter::views::metrics::{self, Process, Snapshot, ViewHealth};
+use cronjob_exporter::views::metrics::{self, Process, Replica, Snapshot, ViewHealth};
 use serde_json::Value;
 
 /// 2027-01-04T13:20:00Z
@@ -35,6 +35,12 @@ fn scrape(format: Format) -> String {
             .cronjobs(NOW)
             .map(|cronjob| cronjob.verdict())
             .collect(),
+        alerts: fleet.attention().alerts(),
+        replica: Some(Replica {
+            selection: "0a1b2c3d".into(),
+            started: NOW,
+            fresh_scopes: 1,
+        }),
         views: vec![ViewHealth {
             resource,
             fresh: true,

@@ -10,7 +10,7 @@ use cronjob_exporter::core::facts::Id;
 use cronjob_exporter::core::time::{DAY, HOUR, Timestamp};
 use cronjob_exporter::simulator::demo::Demo;
 use cronjob_exporter::simulator::{Manifest, Simulator};
-use cronjob_exporter::state::format::{Stamp, Unreadable, decode, encode};
+use cronjob_exporter::state::format::{Saved, Stamp, Unreadable, decode, encode};
 use cronjob_exporter::views::report::{Period, Report};
 use full_records::{full_records, new_fleet, play};
 
@@ -36,13 +36,17 @@ fn every_record_of_the_demo_comes_back_as_it_went() {
         },
         fleet.retained(|_| true),
     );
-    let bytes = encode(stamp.clone(), &records);
-    assert_eq!(decode(&bytes), Ok((stamp, records)));
+    let saved = Saved {
+        stamp,
+        records,
+        outlook: None,
+    };
+    assert_eq!(decode(&encode(&saved)), Ok(saved));
 }
 
 #[test]
 fn the_sample_of_format_1_is_read_whole() {
-    let (stamp, records) = decode(&fs::read(SAMPLE).unwrap()).unwrap();
+    let saved = decode(&fs::read(SAMPLE).unwrap()).unwrap();
     let plain = |bytes: &[u8]| {
         let packed = &bytes[bytes.iter().position(|&it| it == b'\n').unwrap() + 1..];
         std::io::Read::bytes(std::io::BufReader::new(flate2::read::ZlibDecoder::new(
@@ -52,11 +56,12 @@ fn the_sample_of_format_1_is_read_whole() {
         .collect::<Vec<u8>>()
     };
     assert!(
-        plain(&encode(stamp, &records)) == plain(&fs::read(SAMPLE).unwrap()),
+        plain(&encode(&saved)) == [plain(&fs::read(SAMPLE).unwrap()), vec![0]].concat(),
         "a field is lost"
     );
     let mut fleet = new_fleet();
-    records
+    saved
+        .records
         .into_iter()
         .for_each(|kept| _ = fleet.recall(kept, NOW));
     let period = Period::parse(Some("35d"), None, NOW).unwrap();
@@ -81,14 +86,20 @@ fn damage_anywhere_is_noticed_and_a_newer_format_is_named() {
         assert!(decode(&flipped).is_err(), "flipped at {at}");
     }
     assert_eq!(
-        decode(b"cronjob-exporter state 2\n...").err(),
-        Some(Unreadable::Newer(2))
+        decode(b"cronjob-exporter state 3\n...").err(),
+        Some(Unreadable::Newer(3))
     );
 }
 
 #[test]
 fn a_full_record_takes_under_600_bytes() {
-    let each = encode(Stamp::default(), &full_records(500, NOW).1).len() / 500;
+    let records = full_records(500, NOW).1;
+    let each = encode(&Saved {
+        records,
+        ..Saved::default()
+    })
+    .len()
+        / 500;
     println!("{each} bytes");
     assert!(each < 600, "{each}");
 }

@@ -38,6 +38,12 @@ impl Selection {
             || self.denied_patterns.iter().any(|it| it.matches(namespace))
     }
 
+    /// The words by which it leaves CronJobs out.
+    pub fn filters(&self) -> impl Iterator<Item = String> {
+        let plain = self.selector.iter().chain(&self.denied_namespaces).cloned();
+        plain.chain(self.denied_patterns.iter().map(ToString::to_string))
+    }
+
     /// What the core needs of an object, unless its namespace is denied.
     pub(super) fn facts(&self, object: impl Decode) -> Option<Object> {
         let facts = object.facts(&self.labels)?;

@@ -16,7 +16,7 @@ use crate::core::time::{FRESH_FOR, Timestamp};
 use crate::server::Site;
 use crate::state::Unsaved;
 use crate::views::api;
-use crate::views::metrics::{self, Format, Snapshot, StateHealth, ViewHealth};
+use crate::views::metrics::{self, Format, Replica, Snapshot, StateHealth, ViewHealth};
 use crate::views::page;
 use crate::views::reply::Reply;
 
@@ -31,8 +31,10 @@ pub struct Exporter {
     pub watches_pods: bool,
     /// The cluster is a simulated one.
     pub demo: bool,
-    /// Empty if the whole cluster is watched.
-    namespaces: Vec<String>,
+    watches_whole_cluster: bool,
+    /// Replicas that watch the same CronJobs have the same.
+    selection: String,
+    started: Timestamp,
     /// Kept apart from the fleet, so that a probe never waits for the lock.
     ready: AtomicBool,
     watch_errors: PerResource,
@@ -41,7 +43,15 @@ pub struct Exporter {
 
 impl Exporter {
     pub fn new(fleet: Fleet, clock: Arc<Clock>, watches_pods: bool) -> Self {
+        let mut selection = flate2::Crc::new();
+        for word in fleet.namespaces().chain([&*fleet.settings().filter]) {
+            selection.update(format!("{word} ").as_bytes());
+        }
+        let watches_whole_cluster = fleet.namespaces().next().is_none();
         Self {
+            watches_whole_cluster,
+            selection: format!("{:08x}", selection.sum()),
+            started: clock.now(),
             ready: AtomicBool::new(fleet.ready()),
             fleet: Arc::new(Mutex::new(fleet)),
             unsaved: None,
@@ -49,16 +59,9 @@ impl Exporter {
             clock,
             watches_pods,
             demo: false,
-            namespaces: Vec::new(),
             watch_errors: PerResource::default(),
             relists: PerResource::default(),
         }
-    }
-
-    /// Says which namespace each of the fleet's scopes is.
-    pub fn in_namespaces(mut self, names: impl IntoIterator<Item = String>) -> Self {
-        self.namespaces = names.into_iter().collect();
-        self
     }
 
     fn check_ready(&self, fleet: &Fleet) {
@@ -73,16 +76,12 @@ impl Exporter {
 
     /// Each of `--namespaces`, and whether its verdicts are current.
     pub(super) fn namespace_freshness(&self, fleet: &Fleet, now: Timestamp) -> Vec<(String, bool)> {
-        let sees = |scope, resource| is_fresh(fleet.scope_proven(scope, resource), now);
-        let scopes = self.namespaces.iter().enumerate();
-        Vec::from_iter(scopes.map(|(scope, namespace)| {
-            let fresh = sees(scope, Resource::CronJobs) && sees(scope, Resource::Jobs);
-            (namespace.clone(), fresh)
-        }))
+        let scopes = fleet.namespaces().enumerate();
+        Vec::from_iter(scopes.map(|(scope, name)| (name.into(), sees(fleet, scope, now))))
     }
 
     pub(super) fn watches_whole_cluster(&self) -> bool {
-        self.namespaces.is_empty()
+        self.watches_whole_cluster
     }
 
     fn snapshot(&self) -> Snapshot {
@@ -99,10 +98,21 @@ impl Exporter {
             relists: self.relists[resource as usize].load(Relaxed),
             objects: fleet.objects(resource),
         };
+        let namespaces = self.namespace_freshness(&fleet, now);
+        let replica = fleet.attention().has_reviewed().then(|| Replica {
+            selection: self.selection.clone(),
+            started: self.started,
+            fresh_scopes: match self.watches_whole_cluster {
+                true => sees(&fleet, 0, now).into(),
+                false => namespaces.iter().filter(|it| it.1).count(),
+            },
+        });
         Snapshot {
+            alerts: fleet.attention().alerts(),
+            replica,
             verdicts: fleet.verdicts(now),
             views: watched.map(view).collect(),
-            namespaces: self.namespace_freshness(&fleet, now),
+            namespaces,
             delays: fleet.delays().clone(),
             state: self
                 .unsaved
@@ -116,6 +126,11 @@ impl Exporter {
             process,
         }
     }
+}
+
+fn sees(fleet: &Fleet, scope: usize, now: Timestamp) -> bool {
+    let required = [Resource::CronJobs, Resource::Jobs];
+    (required.into_iter()).all(|it| is_fresh(fleet.scope_proven(scope, it), now))
 }
 
 fn is_fresh(proven: Option<Timestamp>, now: Timestamp) -> bool {

@@ -59,6 +59,7 @@ impl Judging {
             grace: self.grace,
             pod_start_grace: self.pod_start_grace,
             controller_zone: self.controller_time_zone.clone(),
+            filter: String::new(),
         }
     }
 }

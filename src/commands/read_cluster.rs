@@ -33,7 +33,8 @@ pub async fn read_cluster(
         objects: AtomicUsize::new(0),
         has_required: SetOnce::new(),
     };
-    let mut fleet = Fleet::new(session.judging.settings(), 1);
+    let mut fleet =
+        Fleet::new(session.judging.settings(), 1).in_namespaces(&reader.selection.namespace);
     let (state, namespace) = (
         session.judging.state.as_ref(),
         reader.selection.namespace.as_deref(),

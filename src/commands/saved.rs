@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::cluster::{Api, Selection};
 use crate::core::fleet::{Fleet, Retained};
+use crate::state::format::Saved;
 use crate::state::{self, Home, Place};
 
 /// Where the README's install keeps it.
@@ -28,11 +29,7 @@ pub fn default_place(api: &Api, selections: &[Selection]) -> Place {
     let mut choice = ring::digest::Context::new(&ring::digest::SHA256);
     choice.update(api.url().as_bytes());
     for it in selections {
-        let words = it
-            .namespace
-            .iter()
-            .chain(&it.selector)
-            .chain(&it.denied_namespaces);
+        let words = it.namespace.iter().cloned().chain(it.filters());
         words.for_each(|word| {
             choice.update(format!(" {}{word}", it.namespace.is_some()).as_bytes())
         });
@@ -52,7 +49,7 @@ pub async fn recall(
     given: Option<&Place>,
     namespace: Option<&str>,
 ) -> Option<String> {
-    let places = match given {
+    let mut places = match given {
         Some(Place::Off) => return None,
         Some(place) => vec![place.clone()],
         None => {
@@ -72,15 +69,22 @@ pub async fn recall(
             ]
         }
     };
+    places.dedup();
     let mut lack = None;
     for place in places {
         let home = Home {
             place,
             api: api.clone(),
         };
-        let take = |kept: Retained| {
-            if namespace.is_none_or(|it| it == kept.id.namespace) {
+        let take = |Saved {
+                        records, outlook, ..
+                    }| {
+            let is_wanted = |kept: &Retained| namespace.is_none_or(|it| it == kept.id.namespace);
+            for kept in records.into_iter().filter(is_wanted) {
                 fleet.recall(kept, api.clock.now());
+            }
+            if let Some(outlook) = outlook {
+                fleet.recall_outlook(outlook, api.clock.now());
             }
         };
         let why = match state::load(&home, take).await {

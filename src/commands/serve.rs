@@ -13,6 +13,7 @@ use super::run_log::RunLog;
 use super::saved::default_place;
 use crate::cluster::{Api, Clock, watch_all};
 use crate::core::fleet::Fleet;
+use crate::core::policy::Settings;
 use crate::server::{Server, Site};
 use crate::simulator::demo::{Demo, selected_namespaces};
 use crate::state::{Home, Keeper, Place};
@@ -51,9 +52,13 @@ pub async fn run(cli: Cli) -> anyhow::Result<()> {
     if cli.judging.no_pods {
         tracing::info!("not reading pods (--no-pods), so reasons are coarser");
     }
-    let fleet = Fleet::new(cli.judging.settings(), selections.len());
-    let names = selections.iter().filter_map(|it| it.namespace.clone());
-    let mut exporter = Exporter::new(fleet, clock, !cli.judging.no_pods).in_namespaces(names);
+    let settings = Settings {
+        filter: Vec::from_iter(selections[0].filters()).join(" "),
+        ..cli.judging.settings()
+    };
+    let names = selections.iter().filter_map(|it| it.namespace.as_ref());
+    let fleet = Fleet::new(settings, selections.len()).in_namespaces(names);
+    let mut exporter = Exporter::new(fleet, clock, !cli.judging.no_pods);
     exporter.run_log = RunLog::start(cli.serve.log_runs);
     let place = (cli.judging.state).unwrap_or_else(|| default_place(&api, &selections));
     tracing::info!("the saved state: {place}");

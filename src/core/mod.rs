@@ -2,6 +2,7 @@
 
 mod allowance;
 pub mod annotations;
+pub mod attention;
 mod controller_zone;
 pub mod duration;
 pub mod facts;

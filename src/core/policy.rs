@@ -1,6 +1,6 @@
 //! What is asked of one CronJob: its annotation, else its Namespace's, else the flag, else the default.
 
-use crate::core::annotations::{Annotations, Importance};
+use crate::core::annotations::Annotations;
 use crate::core::schedule::Zone;
 use crate::core::time::Seconds;
 
@@ -13,6 +13,8 @@ pub struct Settings {
     pub pod_start_grace: Seconds,
     /// The zone of CronJobs without `timeZone`. Without it, the zone is inferred.
     pub controller_zone: Option<Zone>,
+    /// Stands for `--selector` and `--namespaces-denylist`. Empty if nothing is left out.
+    pub filter: String,
 }
 
 impl Default for Settings {
@@ -21,13 +23,13 @@ impl Default for Settings {
             grace: 60,
             pod_start_grace: 300,
             controller_zone: None,
+            filter: String::new(),
         }
     }
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
-    pub importance: Importance,
     pub grace: Seconds,
     pub start_grace: StartGrace,
     /// A success with less work than this is a failure.
@@ -52,7 +54,6 @@ impl Policy {
     pub fn resolve(own: &Annotations, settings: &Settings) -> Self {
         let common = StartGrace::AtLeast(settings.pod_start_grace);
         Self {
-            importance: own.importance.unwrap_or_default(),
             grace: own.grace.unwrap_or(settings.grace),
             start_grace: own.pod_start_grace.map_or(common, StartGrace::Exactly),
             min_duration: own.min_duration.unwrap_or(0),

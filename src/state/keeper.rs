@@ -2,6 +2,7 @@
 //! replicas add to each other's records and nothing unreadable is written over.
 
 use std::collections::BTreeSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,8 +10,9 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::fault::StateFault;
-use super::format::{self, SHARDS, Stamp};
+use super::format::{self, SHARDS, Saved, Stamp};
 use super::home::{Head, Home, off_thread};
+use super::reading::decode;
 use crate::core::facts::{CronJob, Id};
 use crate::core::fleet::{Fleet, Retained};
 use crate::core::record::{Entry, Outcome};
@@ -34,6 +36,8 @@ const LOOK_AGAIN: Duration = Duration::from_secs(10);
 pub struct Unsaved {
     /// Those with a failure, a miss or an edit.
     urgent: BTreeSet<Id>,
+    /// An alert or an incident has begun, changed or ended.
+    decided: bool,
     any: bool,
     pub fault: Option<String>,
     /// In bytes.
@@ -42,6 +46,10 @@ pub struct Unsaved {
 }
 
 impl Unsaved {
+    fn is_urgent(&self) -> bool {
+        self.decided || !self.urgent.is_empty()
+    }
+
     pub fn note(&mut self, cronjob: &CronJob, entry: &Entry) {
         let row = match entry {
             Entry::Described(row) => Some(*row),
@@ -57,35 +65,14 @@ impl Unsaved {
     }
 }
 
-async fn decode(part: Vec<u8>, head: &Head) -> Result<(Stamp, Vec<Retained>), StateFault> {
-    if part.is_empty() {
-        return Ok(Default::default());
-    }
-    let (stamp, records) = off_thread(move || format::decode(&part)).await??;
-    match head.cluster.as_ref() == Some(&stamp.cluster) {
-        true => Ok((stamp, records)),
-        false => Err(StateFault::OtherCluster),
-    }
-}
-
-/// Reads every record once, for a command. Returns whether anything is saved there.
-pub async fn load(home: &Home, mut take: impl FnMut(Retained)) -> Result<bool, StateFault> {
-    let mut head = home.head().await?;
-    let (stamp, records) = decode(head.part.clone(), &head).await?;
-    records.into_iter().for_each(&mut take);
-    for nth in (0..SHARDS).filter(|_| stamp.shards.is_some()) {
-        let (_, records) = decode(home.shard(&mut head, nth).await?, &head).await?;
-        records.into_iter().for_each(&mut take);
-    }
-    Ok(!head.part.is_empty())
-}
-
 pub struct Keeper {
     home: Home,
     fleet: Arc<Mutex<Fleet>>,
     unsaved: Arc<Mutex<Unsaved>>,
     /// Its own mark, and that of the shards which it has written or read.
     stamp: Stamp,
+    /// Of the head that it last wrote, which need not be decoded again.
+    own_head: Option<u64>,
     /// The records that are newer in the head than in the shards.
     in_head: BTreeSet<Id>,
     started: Instant,
@@ -106,6 +93,7 @@ impl Keeper {
                 writer: fastrand::u64(1..),
                 ..Stamp::default()
             },
+            own_head: None,
             in_head: BTreeSet::new(),
             started: now,
             next_read: now,
@@ -131,13 +119,11 @@ impl Keeper {
                 continue;
             }
             let now = Instant::now();
+            let decided = self.fleet.lock().take_decided();
             let (urgent, any, failed) = {
-                let unsaved = self.unsaved.lock();
-                (
-                    !unsaved.urgent.is_empty(),
-                    unsaved.any,
-                    unsaved.fault.is_some(),
-                )
+                let mut unsaved = self.unsaved.lock();
+                unsaved.decided |= decided;
+                (unsaved.is_urgent(), unsaved.any, unsaved.fault.is_some())
             };
             let routine = any && now >= self.next_routine;
             let writes = routine || urgent && now >= self.next_urgent;
@@ -181,7 +167,14 @@ impl Keeper {
     async fn read(&mut self) -> Result<Head, StateFault> {
         self.next_read = Instant::now() + LOOK_AGAIN;
         let mut head = self.home.head().await?;
-        let (stamp, records) = decode(head.part.clone(), &head).await?;
+        if self.own_head == Some(fingerprint(&head.part)) {
+            return Ok(head);
+        }
+        let Saved {
+            stamp,
+            records,
+            outlook,
+        } = decode(head.part.clone(), &head).await?;
         if stamp.writer == self.stamp.writer {
             return Ok(head);
         }
@@ -193,7 +186,7 @@ impl Keeper {
             for nth in 0..SHARDS {
                 let shard = self.home.shard(&mut head, nth).await?;
                 size += shard.len();
-                let (_, mut records) = decode(shard, &head).await?;
+                let mut records = decode(shard, &head).await?.records;
                 records.retain(|it| !in_head.contains(&it.id));
                 self.recall(records).await;
             }
@@ -203,6 +196,11 @@ impl Keeper {
             self.unsaved.lock().size = size as u64;
         }
         self.stamp.shards = stamp.shards;
+        if let Some(outlook) = outlook {
+            self.fleet
+                .lock()
+                .recall_outlook(outlook, self.home.api.clock.now());
+        }
         Ok(head)
     }
 
@@ -226,7 +224,7 @@ impl Keeper {
 
     async fn save(&mut self, all: bool, urgent: bool) -> Result<(), StateFault> {
         let mut old = self.read().await?;
-        if !(all || urgent && !self.unsaved.lock().urgent.is_empty()) {
+        if !(all || urgent && self.unsaved.lock().is_urgent()) {
             return Ok(());
         }
         if old.cluster.is_none() {
@@ -234,11 +232,13 @@ impl Keeper {
         }
         self.stamp.cluster = old.cluster.clone().unwrap_or_default();
         let taken = std::mem::take(&mut self.unsaved.lock().urgent);
+        let decided = std::mem::take(&mut self.unsaved.lock().decided);
         self.in_head.extend(taken.iter().cloned());
         let outcome = self.write(&old, all).await;
         if outcome.is_err() {
             let mut unsaved = self.unsaved.lock();
             unsaved.any = true;
+            unsaved.decided |= decided;
             unsaved.urgent.extend(taken);
         }
         outcome
@@ -248,7 +248,7 @@ impl Keeper {
         let has_room = !all && self.stamp.shards.is_some() && self.in_head.len() <= MOST_IN_HEAD;
         let news = match has_room {
             true => Some(
-                self.encode(self.stamp.clone(), |id| self.in_head.contains(id))
+                self.encode(&self.stamp, true, |id| self.in_head.contains(id))
                     .await?,
             ),
             false => None,
@@ -259,8 +259,9 @@ impl Keeper {
         };
         let size = head.len() + shards.iter().flatten().map(Vec::len).sum::<usize>();
         let is_whole = shards.is_some();
+        let own_head = Some(fingerprint(&head));
         self.home.write(old, head, shards).await?;
-        self.stamp = stamp;
+        (self.stamp, self.own_head) = (stamp, own_head);
         self.unsaved.lock().written += size as u64;
         let pause = (size as u64 / URGENT_RATE).clamp(URGENT_PAUSE[0], URGENT_PAUSE[1]);
         self.next_urgent = Instant::now() + Duration::from_secs(pause);
@@ -278,7 +279,7 @@ impl Keeper {
             ..self.stamp.clone()
         };
         if self.fleet.lock().records().count() <= MOST_IN_HEAD {
-            let head = self.encode(stamp.clone(), |_| true).await?;
+            let head = self.encode(&stamp, true, |_| true).await?;
             if head.len() <= LARGEST_HEAD {
                 return Ok((stamp, head, Some(Vec::new())));
             }
@@ -286,20 +287,33 @@ impl Keeper {
         stamp.shards = Some(fastrand::u64(..));
         let mut shards = Vec::new();
         for nth in 0..SHARDS {
-            shards.push(self.encode(stamp.clone(), |id| shard_of(id) == nth).await?);
+            shards.push(self.encode(&stamp, false, |id| shard_of(id) == nth).await?);
         }
-        Ok((stamp.clone(), format::encode(stamp, &[]), Some(shards)))
+        let head = self.encode(&stamp, true, |_| false).await?;
+        Ok((stamp, head, Some(shards)))
     }
 
     /// The fleet is locked only for the copy.
     async fn encode(
         &self,
-        stamp: Stamp,
+        stamp: &Stamp,
+        is_head: bool,
         is_chosen: impl Fn(&Id) -> bool,
     ) -> Result<Vec<u8>, StateFault> {
-        let records = self.fleet.lock().retained(is_chosen);
-        off_thread(move || format::encode(stamp, &records)).await
+        let saved = {
+            let fleet = self.fleet.lock();
+            Saved {
+                stamp: stamp.clone(),
+                records: fleet.retained(is_chosen),
+                outlook: is_head.then(|| fleet.outlook()).flatten(),
+            }
+        };
+        off_thread(move || format::encode(&saved)).await
     }
+}
+
+fn fingerprint(part: &[u8]) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(part)
 }
 
 /// A record stays in its shard, so that a write which is cut off between two loses none.

@@ -6,7 +6,9 @@ mod file;
 pub mod format;
 mod home;
 mod keeper;
+mod reading;
 
 pub use fault::StateFault;
 pub use home::{Home, Place};
-pub use keeper::{Keeper, Unsaved, load};
+pub use keeper::{Keeper, Unsaved};
+pub use reading::load;

@@ -1,7 +1,6 @@
 //! Statuses that somebody patched, and values at the ends of their ranges.
 
 use cronjob_exporter::core::facts::{End, Job, Object, Uid};
-use cronjob_exporter::state::format::{Stamp, decode, encode};
 
 use crate::scenario::*;
 
@@ -126,8 +125,10 @@ fn extreme_values_break_nothing_and_spoil_no_other_cronjob() {
             assert!(judge.story().verdict.missed_schedules <= 1000);
         }
         s.is(HEALTHY);
-        let saved = encode(Stamp::default(), &s.fleet.retained(|_| true));
-        assert!(decode(&saved).is_ok(), "one record would spoil them all");
+        assert!(
+            !s.save().records.is_empty(),
+            "one record would spoil them all"
+        );
     }
     assert_eq!((s.started(), s.missed()), (50, 0));
 }

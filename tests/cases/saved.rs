@@ -1,33 +1,36 @@
 //! Exporters that carry on from a saved state.
 
-use cronjob_exporter::core::fleet::Retained;
-use cronjob_exporter::state::format::{Stamp, decode, encode};
+use cronjob_exporter::state::format::{Saved, decode, encode};
 use cronjob_exporter::views::report::{Account, Period, Report};
 
 use crate::scenario::*;
 
 impl Scenario {
-    fn save(&self) -> Vec<Retained> {
-        let bytes = encode(Stamp::default(), &self.fleet.retained(|_| true));
-        decode(&bytes).unwrap().1
+    pub fn save(&self) -> Saved {
+        let bytes = encode(&Saved {
+            records: self.fleet.retained(|_| true),
+            outlook: self.fleet.outlook(),
+            ..Saved::default()
+        });
+        decode(&bytes).unwrap()
     }
 
     /// Returns whether the exporter knows more.
-    fn recall(&mut self, saved: &[Retained]) -> bool {
-        let now = self.now;
-        let answers = saved
-            .iter()
-            .map(|kept| self.fleet.recall(kept.clone(), now));
-        Vec::from_iter(answers).contains(&true)
+    pub fn recall(&mut self, saved: &Saved) -> bool {
+        let (now, records) = (self.now, saved.records.iter());
+        let answers = Vec::from_iter(records.map(|kept| self.fleet.recall(kept.clone(), now)));
+        self.fleet
+            .recall_outlook(saved.outlook.clone().unwrap(), now);
+        answers.contains(&true)
     }
 
-    fn restart_from(&mut self, saved: &[Retained]) -> &mut Self {
+    pub fn restart_from(&mut self, saved: &Saved) -> &mut Self {
         self.fleet = Fleet::new(self.settings.clone(), 1);
         self.recall(saved);
         self.relist()
     }
 
-    fn roll(&mut self) -> &mut Self {
+    pub fn roll(&mut self) -> &mut Self {
         self.restart_from(&self.save())
     }
 

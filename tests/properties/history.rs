@@ -10,7 +10,7 @@ use cronjob_exporter::core::schedule::Zone;
 use cronjob_exporter::core::time::{Seconds, Timestamp};
 use cronjob_exporter::core::verdict::Verdict;
 use cronjob_exporter::simulator::{Cluster, Happening, Manifest, Simulator};
-use cronjob_exporter::state::format::{Stamp, decode, encode};
+use cronjob_exporter::state::format::{Saved, decode, encode};
 use fastrand::Rng;
 use strum::VariantArray;
 
@@ -147,10 +147,18 @@ impl History {
 
     /// A restart that carries on from the saved state.
     pub fn roll(&mut self) {
-        let saved = encode(Stamp::default(), &self.fleet.retained(|_| true));
+        let saved = encode(&Saved {
+            records: self.fleet.retained(|_| true),
+            outlook: self.fleet.outlook(),
+            ..Saved::default()
+        });
         self.restart();
-        for kept in decode(&saved).unwrap().1 {
-            self.fleet.recall(kept, self.simulator.cluster.now);
+        let (saved, now) = (decode(&saved).unwrap(), self.now());
+        for kept in saved.records {
+            self.fleet.recall(kept, now);
+        }
+        if let Some(outlook) = saved.outlook {
+            self.fleet.recall_outlook(outlook, now);
         }
     }
 

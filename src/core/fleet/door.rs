@@ -5,14 +5,19 @@ use super::scope::Scope;
 use super::shelf::Shelf;
 use super::slot::Posting;
 use super::update::Update;
+use crate::core::annotations::Importance;
+use crate::core::attention::{Attention, Survey};
 use crate::core::controller_zone::{Votes, Zones};
-use crate::core::facts::{CronJob, Id, Resource};
+use crate::core::facts::{AllowedLabels, CronJob, Id, Resource};
 use crate::core::health::{Judge, Suspects};
-use crate::core::ledger::Moment;
+use crate::core::ledger::{Ledger, Moment};
 use crate::core::policy::Settings;
 use crate::core::record::Entry;
 use crate::core::time::{FRESH_FOR, Seconds, Timestamp};
 use crate::core::verdict::Verdict;
+
+/// Under one round of proofs, in which each scope moves its own watermark.
+const REVIEW_EVERY: Seconds = 5;
 
 /// The start delays of all scheduled runs, as a histogram.
 #[derive(Clone, Debug, Default)]
@@ -38,6 +43,12 @@ pub struct Fleet {
     pub(super) zones: Zones,
     /// `None` where nothing is saved.
     pub(super) shelf: Option<Shelf>,
+    pub(super) attention: Attention,
+    pub(super) reviewed: Option<Timestamp>,
+    /// Attention has changed since that was last asked.
+    pub(super) has_decided: bool,
+    /// Those of the saved state whose scope has yet to be listed.
+    pub(super) awaited: Vec<(Id, AllowedLabels)>,
     delays: Delays,
 }
 
@@ -49,8 +60,29 @@ impl Fleet {
             scopes: Vec::from_iter(std::iter::repeat_with(Scope::default).take(scopes)),
             zones: Zones::ANY,
             shelf: None,
+            attention: Attention::default(),
+            reviewed: None,
+            has_decided: false,
+            awaited: Vec::new(),
             delays: Delays::default(),
         }
+    }
+
+    /// Says which namespace each scope is.
+    pub fn in_namespaces(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        for (scope, name) in self.scopes.iter_mut().zip(names) {
+            scope.namespace = Some(name.as_ref().into());
+        }
+        self
+    }
+
+    /// None if the whole cluster is watched.
+    pub fn namespaces(&self) -> impl Iterator<Item = &str> {
+        self.scopes.iter().filter_map(|it| it.namespace.as_deref())
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     pub fn apply(&mut self, scope: usize, update: Update, now: Timestamp) {
@@ -87,7 +119,66 @@ impl Fleet {
             if let Some(shelf) = self.shelf.as_mut().filter(|_| first == Some(scope)) {
                 shelf.age_out(now, is_listed);
             }
+        } else if self.reviewed.is_some() {
+            return;
         }
+        if self
+            .reviewed
+            .is_none_or(|at| (now - at).abs() >= REVIEW_EVERY)
+        {
+            self.review(now);
+        }
+    }
+
+    /// The view of part of the fleet would split its incidents, so the first waits for all.
+    pub(super) fn review(&mut self, now: Timestamp) {
+        if !self.can_serve() {
+            return;
+        }
+        self.mourn(now);
+        let mut attention = std::mem::take(&mut self.attention);
+        let mut survey = Survey::default();
+        survey.as_of = self
+            .scopes
+            .iter()
+            .map(|it| it.watermark)
+            .fold(0, Timestamp::max);
+        self.cronjobs(now).for_each(|it| it.add_to(&mut survey));
+        self.has_decided |= attention.review(survey);
+        (self.attention, self.reviewed) = (attention, Some(now));
+    }
+
+    /// Opens a ledger for each CronJob of high importance that the saved state has and the cluster lacks.
+    fn mourn(&mut self, now: Timestamp) {
+        for (id, labels) in std::mem::take(&mut self.awaited) {
+            let covers =
+                |it: &&mut Scope| it.namespace.as_ref().is_none_or(|it| *it == id.namespace);
+            let Some(scope) = self.scopes.iter_mut().find(covers) else {
+                continue;
+            };
+            if !scope.slots.open {
+                self.awaited.push((id, labels));
+            } else if let Some(kept) = self.shelf.as_mut().and_then(|it| it.0.remove(&id)) {
+                let mut stand_in = CronJob {
+                    id: id.clone(),
+                    labels,
+                    ..CronJob::default()
+                };
+                stand_in.annotations.importance = Some(Importance::High);
+                let mut posting = Posting {
+                    moment: moment(scope, &self.settings, self.zones, now),
+                    shelf: None,
+                    tell: &mut |_, _| (),
+                };
+                if let Some(ledger) = Ledger::of_deleted(*kept, stand_in, posting.moment) {
+                    scope.slots.slot(id).1.restore(ledger, &mut posting);
+                }
+            }
+        }
+    }
+
+    pub fn attention(&self) -> &Attention {
+        &self.attention
     }
 
     /// Whether every first list is in.

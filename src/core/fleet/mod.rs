@@ -10,4 +10,5 @@ mod update;
 
 pub use crate::core::ledger::{ALWAYS, Edit, EditKind, Retained, RetainedSpec};
 pub use door::{Delays, Fleet};
+pub use records::Outlook;
 pub use update::Update;

@@ -126,10 +126,19 @@ impl Slots {
                 _ => None,
             })
             .collect();
+        let mut names = HashSet::new();
+        names.extend(objects.iter().filter_map(|object| match object {
+            Object::CronJob(cronjob) => Some(&cronjob.id),
+            _ => None,
+        }));
         for slot in self.by_id.values_mut() {
             let is_lacking = slot.cronjob().is_some_and(|it| !listed.contains(&it.uid));
+            let is_missed = resource == Resource::CronJobs
+                && (slot.ledger().map(Ledger::cronjob))
+                    .is_some_and(|it| it.is_vital() && !names.contains(&it.id));
             let runs = slot.evidence_mut().runs.values_mut();
             match resource {
+                Resource::CronJobs if is_lacking && is_missed => slot.book(posting, Ledger::delete),
                 // Its last runs are unknown, so a successor may not be able to carry its ledger on.
                 Resource::CronJobs if is_lacking => slot.close(posting),
                 Resource::Jobs => runs
@@ -139,7 +148,7 @@ impl Slots {
                 Resource::CronJobs | Resource::Events | Resource::Namespaces => {}
             }
         }
-        drop(listed);
+        drop((listed, names));
         match resource {
             Resource::Pods => (self.strays.values_mut()).for_each(|(_, pods)| pods.await_list()),
             Resource::CronJobs => _ = self.rumours.get_or_insert(0),
@@ -155,7 +164,7 @@ impl Slots {
         }
     }
 
-    fn slot(&mut self, id: Id) -> (Arc<Id>, &mut Slot) {
+    pub fn slot(&mut self, id: Id) -> (Arc<Id>, &mut Slot) {
         let known = self.by_id.get_key_value(&id);
         let id = known.map_or_else(|| Arc::new(id), |(id, _)| Arc::clone(id));
         (Arc::clone(&id), self.by_id.entry(id).or_default())
@@ -255,7 +264,8 @@ impl Slots {
         self.strays.shrink_to(2 * self.strays.len());
         let mut rumours = 0;
         self.by_id.retain(|_, slot| {
-            let deleted = slot.ledger().and_then(|ledger| ledger.specs.deleted);
+            let ledger = slot.ledger().filter(|ledger| !ledger.is_mourned(watermark));
+            let deleted = ledger.and_then(|ledger| ledger.specs.deleted);
             if deleted.is_some_and(|at| at + REBIRTH_WINDOW < watermark) {
                 slot.close(posting);
             }

@@ -1,5 +1,6 @@
 //! One set of watches, on the cluster or on a namespace, and its watermark.
 
+use compact_str::CompactString;
 use strum::VariantArray;
 
 use super::routing::Slots;
@@ -26,6 +27,8 @@ struct View {
 
 #[derive(Default)]
 pub struct Scope {
+    /// `None` is the whole cluster.
+    pub namespace: Option<CompactString>,
     pub slots: Slots,
     pub votes: Votes,
     views: [View; Resource::VARIANTS.len()],
@@ -115,13 +118,13 @@ impl Scope {
         self.slots.sweep(posting);
     }
 
-    /// `None` for a CronJob that is deleted or not yet known.
+    /// `None` for a CronJob that is not yet known, or whose deletion is no problem.
     pub fn judge<'a>(&self, slot: &'a Slot, moment: Moment<'a>) -> Option<Judge<'a>> {
         let Slot::Open(open) = slot else {
             return None;
         };
         let pods_proven = self.proven(Resource::Pods);
-        slot.cronjob()
-            .map(|_| Judge::new(&open.0, &open.1, moment, pods_proven))
+        (slot.cronjob().is_some() || open.0.is_mourned(self.watermark))
+            .then(|| Judge::new(&open.0, &open.1, moment, pods_proven))
     }
 }

@@ -83,6 +83,13 @@ impl Slot {
         }
     }
 
+    /// Takes the ledger of a CronJob that is gone.
+    pub fn restore(&mut self, mut ledger: Ledger, posting: &mut Posting) {
+        ledger.evidence = std::mem::take(self.evidence_mut());
+        *self = Self::Open(Box::new((ledger, Forecast::default())));
+        self.book(posting, Ledger::advance);
+    }
+
     /// Returns whether its own ledger knows something that must be saved over `kept`.
     pub fn recall(&mut self, kept: Retained, posting: &mut Posting) -> bool {
         let mut knows_more = false;

@@ -9,6 +9,7 @@ mod problems;
 mod risks;
 mod story;
 mod stuck;
+mod survey;
 mod suspects;
 
 pub(crate) use forecast::Forecast;

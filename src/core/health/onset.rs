@@ -1,7 +1,9 @@
 //! When a CronJob's trouble, or its suspension, began.
 
 use super::judge::Judge;
-use crate::core::record::{Fate, Outcome};
+use crate::core::attention::Onset;
+use crate::core::reasons::RunResult;
+use crate::core::record::{Fate, Occurrence, Outcome};
 use crate::core::time::Timestamp;
 use crate::core::verdict::{Cause, Problem};
 
@@ -15,6 +17,61 @@ impl Judge<'_> {
             _ => problem.since,
         };
         problems.iter().map(began).min()
+    }
+
+    pub(super) fn onset(&self, problems: &[Problem]) -> Onset {
+        let (spec, record) = (&self.ledger.specs.current, self.record());
+        let success = record.outcomes.last_success();
+        let fine = success.unwrap_or(self.ledger.specs.born);
+        // The cluster keeps only the newest of the failures that came before the record.
+        let unrecorded = (fine < record.archive.began).then(|| spec.first_tick_after(fine));
+        let open = self.oldest_unmet().filter(|&tick| tick > fine);
+        let began = [
+            self.troubled_since(problems),
+            record.owed(),
+            open,
+            unrecorded.flatten(),
+        ];
+        let began = began
+            .into_iter()
+            .flatten()
+            .fold(self.moment.watermark, Timestamp::min);
+        // A run that ends well may have begun before the cause arose.
+        let is_last_success = |row: &&Occurrence| {
+            row.result == Some(RunResult::Succeeded) && row.time(row.ended) >= success
+        };
+        let started = record.history.rows().iter().rfind(is_last_success);
+        let edited = spec.cronjob.template_written.filter(|&at| at <= began);
+        let fine = started.map_or(fine, Occurrence::start_line);
+        Onset {
+            fine_until: fine.max(edited.unwrap_or(fine)).min(began),
+            began,
+        }
+    }
+
+    /// The first tick since the last success that a suspension has taken.
+    pub(super) fn first_suspended_tick(&self) -> Option<Timestamp> {
+        let (spec, record) = (&self.ledger.specs.current, self.record());
+        let success = record.outcomes.last_success();
+        let exceptions = record.archive.exceptions.iter();
+        let archived = exceptions
+            .filter(|it| it.outcome == Outcome::Suspended && Some(it.last.into()) > success)
+            .filter_map(|it| match Timestamp::from(it.first) {
+                first if Some(first) > success => Some(first),
+                _ => spec.first_tick_after(success?),
+            });
+        let rows = record
+            .history
+            .after(success.unwrap_or(Timestamp::MIN))
+            .iter();
+        let recent = rows
+            .filter(|row| row.fate == Fate::Suspended)
+            .map(|row| row.at);
+        let current = self
+            .suspended_since()
+            .map(|since| (since - 1).max(success.unwrap_or(0)));
+        let current = current.and_then(|after| spec.first_tick_after(after));
+        archived.chain(recent).chain(current).min()
     }
 
     /// Any write by the same manager moves the time in managedFields, so the first tick that

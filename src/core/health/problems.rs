@@ -24,6 +24,9 @@ impl Judge<'_> {
         if self.policy.ignore {
             return Vec::new();
         }
+        if let Some(at) = self.ledger.specs.deleted {
+            return vec![problem(Cause::Deleted, at, None)];
+        }
         let mut problems = Vec::from_iter(self.invalid().into_iter().chain(self.stuck()));
         if !self.is_paused() {
             let blocked = held_back.filter(|&(tick, _)| self.past_grace(tick));
@@ -136,14 +139,22 @@ impl Judge<'_> {
     }
 
     pub(super) fn success_deadline(&self) -> Option<Timestamp> {
-        if self.ledger.cronjob().suspend || self.invalid().is_some() {
+        let cronjob = self.ledger.cronjob();
+        let is_excused = cronjob.suspend && !cronjob.is_vital();
+        if is_excused || self.invalid().is_some() || self.ledger.specs.deleted.is_some() {
             return None;
         }
-        match self.policy.max_success_age {
-            Some(age) => Some(self.success_or_birth() + age),
-            None => (self.forecast.decisive_tick)
-                .map(|(tick, gap)| tick + self.grace() + self.allowance().for_run(gap)),
+        if let Some(age) = self.policy.max_success_age {
+            return Some(self.success_or_birth() + age);
         }
+        let (tick, gap) = self.forecast.decisive_tick?;
+        let suspended = cronjob
+            .is_vital()
+            .then(|| self.first_suspended_tick())
+            .flatten();
+        let spared = gap * Seconds::from(self.policy.failure_threshold - 1);
+        let tick = suspended.map_or(tick, |first| tick.min(first + spared));
+        Some(tick + self.grace() + self.allowance().for_run(gap))
     }
 
     fn grace(&self) -> Seconds {

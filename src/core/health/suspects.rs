@@ -21,6 +21,9 @@ pub struct Suspects {
 impl Suspects {
     /// Takes one CronJob as it is judged now, and as it would be if nothing changed until `later`.
     pub(crate) fn examine(&mut self, current: &Judge, later: &Judge) {
+        if current.ledger.specs.deleted.is_some() {
+            return;
+        }
         let id = &current.ledger.cronjob().id;
         let job = |name: &str| Id::new(&id.namespace, name);
         // The controller has had the time to act on it, as it had not before.
@@ -51,7 +54,7 @@ impl Judge<'_> {
         unmet.any(|(due, _)| turns_overdue(due.at) || due.closes <= closed_by())
     }
 
-    fn current_problems(&self) -> Vec<Problem> {
+    pub(super) fn current_problems(&self) -> Vec<Problem> {
         let held_back = self
             .oldest_unmet()
             .and_then(|tick| Some((tick, self.blocker()?)));

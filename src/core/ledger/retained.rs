@@ -5,7 +5,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 
 use super::evidence::Evidence;
-use super::spec::{Edit, Spec};
+use super::spec::{Edit, EditKind, Spec};
 use super::state::{Coverage, Ledger, Moment, Specs};
 use crate::core::controller_zone::ZoneEvidence;
 use crate::core::facts::{CronJob, EventReason, Id, Uid};
@@ -99,23 +99,7 @@ impl Ledger {
         };
         evidence.recall(&kept.events, kept.refused_since);
         let watermark = kept.as_of.min(seen);
-        let mut ledger = Self {
-            specs: Specs {
-                born: kept.born,
-                past,
-                current,
-                deleted: kept.deleted,
-            },
-            coverage: Coverage {
-                blind: watermark + 1..seen,
-                counting_since,
-                verify_at: Some(seen),
-            },
-            evidence: Evidence::default(),
-            zone,
-            record: kept.record,
-            outbox: Vec::new(),
-        };
+        let mut ledger = Self::assemble(kept, past, current, zone, seen);
         ledger.update(
             cronjob,
             true,
@@ -139,6 +123,45 @@ impl Ledger {
         ledger.evidence = evidence;
         ledger.book_runs_anew(counting_since, moment);
         ledger
+    }
+
+    /// For a CronJob that no longer exists, of which `stand_in` tells what the record does not.
+    pub fn of_deleted(kept: Retained, stand_in: CronJob, moment: Moment) -> Option<Self> {
+        let zone = ZoneEvidence::of_names(&kept.zones, moment.zones);
+        let mut past = kept.specs_for(&stand_in, &zone, moment);
+        let mut current = past.pop()?;
+        current.end_at(kept.as_of, kept.as_of, EditKind::Withdraws);
+        // It went at some time since, and an old record must not make that news for ever.
+        let unseen = moment.watermark.min(kept.as_of + REBIRTH_WINDOW);
+        let mut ledger = Self::assemble(kept, past, current, zone, moment.watermark);
+        ledger.specs.deleted.get_or_insert(unseen);
+        Some(ledger)
+    }
+
+    fn assemble(
+        kept: Retained,
+        past: Vec<Spec>,
+        current: Spec,
+        zone: ZoneEvidence,
+        seen: Timestamp,
+    ) -> Self {
+        Self {
+            specs: Specs {
+                born: kept.born,
+                past,
+                current,
+                deleted: kept.deleted,
+            },
+            coverage: Coverage {
+                blind: kept.as_of.min(seen) + 1..seen,
+                counting_since: seen,
+                verify_at: Some(seen),
+            },
+            evidence: Evidence::default(),
+            zone,
+            record: kept.record,
+            outbox: Vec::new(),
+        }
     }
 
     /// Takes from another replica's record the rows that it knows better. Returns whether this

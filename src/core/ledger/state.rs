@@ -10,7 +10,7 @@ use crate::core::facts::CronJob;
 use crate::core::policy::{Policy, Settings};
 use crate::core::record::{Entry, Record};
 use crate::core::schedule::Zone;
-use crate::core::time::Timestamp;
+use crate::core::time::{DAY, Timestamp};
 
 /// The two clocks of the core, and what holds for every CronJob.
 #[derive(Clone, Copy)]
@@ -95,6 +95,11 @@ impl Ledger {
 
     pub fn policy(&self, moment: Moment) -> Policy {
         Policy::resolve(&self.cronjob().annotations, moment.settings)
+    }
+
+    /// Whether it is deleted, and that is still a problem.
+    pub fn is_mourned(&self, as_of: Timestamp) -> bool {
+        self.specs.deleted.is_some_and(|at| as_of < at + DAY) && self.cronjob().is_vital()
     }
 
     pub(super) fn post(&mut self, entry: Entry) {

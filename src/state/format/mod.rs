@@ -1,8 +1,10 @@
 //! One part of the saved state: a line with the version, then postcard in zlib.
 
+mod outlook;
 mod reader;
 mod span;
 mod v1;
+mod v2;
 mod writer;
 
 use std::io::{Read, Write};
@@ -11,15 +13,15 @@ use flate2::Compression;
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
 
-use crate::core::fleet::Retained;
-use reader::Reader;
+use crate::core::fleet::{Outlook, Retained};
+use reader::{Reader, if_any};
 pub use v1::Stamp;
 use writer::Writer;
 
 /// Those of a large fleet, whatever its size.
 pub const SHARDS: usize = 8;
 const MAGIC: &str = "cronjob-exporter state ";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// Unpacked. A part of 100,000 full records has under half of this.
 const LARGEST_PART: u64 = 64 << 20;
 
@@ -31,26 +33,41 @@ pub enum Unreadable {
     Newer(u32),
 }
 
-pub fn encode(stamp: Stamp, records: &[Retained]) -> Vec<u8> {
+#[derive(Debug, Default, PartialEq)]
+pub struct Saved {
+    pub stamp: Stamp,
+    pub records: Vec<Retained>,
+    /// Only in the head.
+    pub outlook: Option<Outlook>,
+}
+
+pub fn encode(
+    Saved {
+        stamp,
+        records,
+        outlook,
+    }: &Saved,
+) -> Vec<u8> {
     let mut writer = Writer::default();
     let cronjobs = records.iter().map(|kept| writer.cronjob(kept)).collect();
+    let outlook = outlook.as_ref().map(|it| writer.outlook(it));
     let part = v1::Part {
-        stamp,
+        stamp: stamp.clone(),
         words: writer.words,
         cronjobs,
     };
     let head = format!("{MAGIC}{VERSION}\n").into_bytes();
     let mut packer = ZlibEncoder::new(head, Compression::default());
-    let packed = postcard::to_stdvec(&part).map_err(std::io::Error::other);
+    let packed = postcard::to_stdvec(&(part, outlook)).map_err(std::io::Error::other);
     (packed
         .and_then(|plain| packer.write_all(&plain))
         .and_then(|()| packer.finish()))
     .expect("memory takes any write")
 }
 
-pub fn decode(bytes: &[u8]) -> Result<(Stamp, Vec<Retained>), Unreadable> {
+pub fn decode(bytes: &[u8]) -> Result<Saved, Unreadable> {
     match split(bytes) {
-        Some((VERSION, packed)) => unpack(packed).ok_or(Unreadable::Damaged),
+        Some((version @ 1..=VERSION, packed)) => unpack(version, packed).ok_or(Unreadable::Damaged),
         Some((newer, _)) if newer > VERSION => Err(Unreadable::Newer(newer)),
         _ => Err(Unreadable::Damaged),
     }
@@ -62,16 +79,24 @@ fn split(bytes: &[u8]) -> Option<(u32, &[u8])> {
     Some((str::from_utf8(version).ok()?.parse().ok()?, &packed[1..]))
 }
 
-fn unpack(packed: &[u8]) -> Option<(Stamp, Vec<Retained>)> {
+fn unpack(version: u32, packed: &[u8]) -> Option<Saved> {
     let mut plain = Vec::new();
     let size = ZlibDecoder::new(packed)
         .take(LARGEST_PART)
         .read_to_end(&mut plain)
         .ok()?;
-    let part: v1::Part = postcard::from_bytes(&plain)
+    let (part, rest) = postcard::take_from_bytes::<v1::Part>(&plain)
         .ok()
         .filter(|_| (size as u64) < LARGEST_PART)?;
+    let outlook = match version {
+        1 => None,
+        _ => postcard::from_bytes(rest).ok()?,
+    };
     let reader = Reader { words: &part.words };
     let records = part.cronjobs.into_iter().map(|it| reader.cronjob(it));
-    Some((part.stamp, records.collect::<Option<_>>()?))
+    Some(Saved {
+        stamp: part.stamp,
+        records: records.collect::<Option<_>>()?,
+        outlook: if_any(outlook, |it| reader.outlook(it))?,
+    })
 }

@@ -19,11 +19,11 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn word(&self, word: Word) -> Option<&str> {
+    pub fn word(&self, word: Word) -> Option<&str> {
         self.words.get(word as usize).map(CompactString::as_str)
     }
 
-    fn parse<T: std::str::FromStr>(&self, word: Word) -> Option<T> {
+    pub fn parse<T: std::str::FromStr>(&self, word: Word) -> Option<T> {
         self.word(word)?.parse().ok()
     }
 
@@ -215,7 +215,7 @@ fn read_tallies(saved: SavedTallies) -> Option<Vec<Tally>> {
 }
 
 /// With no room to spare, since the records stay in memory as they are read.
-fn exactly<T>(items: impl ExactSizeIterator<Item = Option<T>>) -> Option<Vec<T>> {
+pub fn exactly<T>(items: impl ExactSizeIterator<Item = Option<T>>) -> Option<Vec<T>> {
     let mut all = Vec::with_capacity(items.len());
     for item in items {
         all.push(item?);
@@ -224,6 +224,6 @@ fn exactly<T>(items: impl ExactSizeIterator<Item = Option<T>>) -> Option<Vec<T>>
 }
 
 /// `None` only if there is a value and it cannot be read.
-fn if_any<A, B>(saved: Option<A>, read: impl FnOnce(A) -> Option<B>) -> Option<Option<B>> {
+pub fn if_any<A, B>(saved: Option<A>, read: impl FnOnce(A) -> Option<B>) -> Option<Option<B>> {
     saved.map_or(Some(None), |saved| read(saved).map(Some))
 }

@@ -18,7 +18,7 @@ pub struct Writer {
 }
 
 impl Writer {
-    fn word(&mut self, text: &str) -> Word {
+    pub fn word(&mut self, text: &str) -> Word {
         *self.known.entry(text.into()).or_insert_with(|| {
             self.words.push(text.into());
             self.words.len() as Word - 1

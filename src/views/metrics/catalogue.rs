@@ -28,6 +28,8 @@ pub(super) enum Source {
     CronJob(fn(&Verdict) -> Option<i64>),
     Labelled(fn(&Verdict, Emit) -> fmt::Result),
     Info,
+    Attention,
+    Precedence,
     Build,
     View(fn(&ViewHealth) -> u64),
     Namespaces,
@@ -107,7 +109,7 @@ pub const METRICS: &[Metric] = &[
     Metric {
         name: "cronjob_info",
         labels: &["schedule", "time_zone", "concurrency_policy"],
-        help: "Always 1. Also carries the allow-listed CronJob labels.",
+        help: "Always 1. Also carries the allow-listed labels.",
         source: Source::Info,
     },
     plain("cronjob_healthy", "1 with no problem, else 0.", |v| {
@@ -170,7 +172,7 @@ pub const METRICS: &[Metric] = &[
     ),
     plain(
         "cronjob_success_deadline_timestamp_seconds",
-        "When the CronJob turns stale unless a run succeeds. Absent while it is suspended or invalid.",
+        "When the CronJob turns stale unless a run succeeds. Absent while it is invalid or, unless its importance is high, suspended.",
         |v| v.success_deadline,
     ),
     plain(
@@ -197,6 +199,11 @@ pub const METRICS: &[Metric] = &[
         "cronjob_suspended",
         "1 while the CronJob is suspended.",
         |v| Some(v.cronjob.suspend.into()),
+    ),
+    plain(
+        "cronjob_suspended_since_timestamp_seconds",
+        "When it was suspended. Absent if it is ignored, or never ran on schedule.",
+        |v| v.suspended_since,
     ),
     labelled(
         "cronjob_last_event_timestamp_seconds",
@@ -248,6 +255,29 @@ pub const METRICS: &[Metric] = &[
         |v| Some(v.counters.pod_failures.into()),
     ),
     Metric {
+        name: "cronjob_attention",
+        labels: &[
+            "alertname",
+            "severity",
+            "namespace",
+            "cronjob",
+            "problem",
+            "reason",
+            "since",
+            "scope",
+            "cause",
+            "detail",
+        ],
+        help: "One series for each alert that is due. Its value is the number of CronJobs that it stands for.",
+        source: Source::Attention,
+    },
+    Metric {
+        name: "cronjob_exporter_precedence",
+        labels: &["selection"],
+        help: "Highest on the replica that sees the most and, of those, the oldest. Under 0 while it is blind, and absent until it is ready.",
+        source: Source::Precedence,
+    },
+    Metric {
         name: "cronjob_exporter_build_info",
         labels: &["version"],
         help: "Always 1.",
@@ -276,7 +306,7 @@ pub const METRICS: &[Metric] = &[
     ),
     of_view(
         "cronjob_exporter_objects",
-        "Objects held: CronJobs, their Jobs, the unfinished Pods of those, and one Event for each CronJob and reason.",
+        "Objects held: CronJobs, their Jobs, the unfinished Pods of those, one Event for each CronJob and reason, and the Namespaces that set anything.",
         |view| view.objects as u64,
     ),
     Metric {

@@ -1,5 +1,6 @@
 //! Writes a snapshot in the two text formats.
 
+mod attention;
 pub mod catalogue;
 mod process;
 mod view_health;
@@ -14,12 +15,13 @@ use prometheus_client::encoding::{
 use prometheus_client::metrics::MetricType;
 use prometheus_client::registry::Registry;
 
-use crate::core::facts::{CronJob, Id};
+use crate::core::attention::Alert;
+use crate::core::facts::{AllowedLabels, CronJob, Id};
 use crate::core::fleet::Delays;
 use crate::core::verdict::Verdict;
 use catalogue::{METRICS, Metric, Source};
 pub use process::Process;
-pub use view_health::{StateHealth, ViewHealth};
+pub use view_health::{Replica, StateHealth, ViewHealth};
 
 /// The API server takes a schedule of any length; a label that long could fail the whole scrape.
 const LONGEST_LABEL: usize = 256;
@@ -28,6 +30,9 @@ const LONGEST_LABEL: usize = 256;
 #[derive(Debug)]
 pub struct Snapshot {
     pub verdicts: Vec<Verdict>,
+    pub alerts: Vec<Alert>,
+    /// `None` until the alerts are known.
+    pub replica: Option<Replica>,
     pub views: Vec<ViewHealth>,
     /// Each of `--namespaces`, and whether it is fresh.
     pub namespaces: Vec<(String, bool)>,
@@ -104,6 +109,12 @@ impl Snapshot {
                 read(v, &mut |values, sample| emit(Some(id), values, sample))
             }),
             Source::Info => verdicts.try_for_each(|(v, _)| family.info(metric, &v.cronjob)),
+            Source::Attention => self.alerts.iter().try_for_each(|alert| {
+                let (own, allowed, count) = attention::series(alert);
+                family.with_allowed(own, allowed, count as i64)
+            }),
+            Source::Precedence => (self.replica.iter())
+                .try_for_each(|it| emit(None, &[&it.selection], it.precedence())),
             Source::Build => emit(None, &[env!("CARGO_PKG_VERSION")], 1),
             Source::View(read) => self
                 .views
@@ -174,14 +185,23 @@ impl Family<'_> {
             names: metric.labels,
             values: &values,
         };
-        let allowed: Vec<(String, &str)> = cronjob
-            .labels
-            .iter()
-            .map(|(key, value)| (label_name(key), value.as_str()))
-            .collect();
+        self.with_allowed(own, &cronjob.labels, 1)
+    }
+
+    fn with_allowed(
+        &mut self,
+        own: impl EncodeLabelSet,
+        allowed: &AllowedLabels,
+        sample: i64,
+    ) -> fmt::Result {
+        let allowed = Vec::from_iter(
+            allowed
+                .iter()
+                .map(|(key, value)| (label_name(key), value.as_str())),
+        );
         self.encoder
             .encode_family(&(own, allowed))?
-            .encode_gauge(&1_i64)
+            .encode_gauge(&sample)
     }
 }
 

@@ -1,0 +1,38 @@
+//! An alert as a series. The rules move `cause` and `detail` into its text, so that they may change.
+
+use crate::core::attention::{Alert, Subject};
+use crate::core::facts::AllowedLabels;
+use crate::views::words::incidents;
+
+/// Its own labels, the allow-listed ones and its value.
+pub fn series(alert: &Alert) -> (Vec<(&'static str, String)>, &AllowedLabels, usize) {
+    let mut labels = vec![
+        ("alertname", incidents::alert_name(alert.kind)),
+        ("severity", <&str>::from(alert.severity).into()),
+    ];
+    let (allowed, count, cause, detail) = match &alert.subject {
+        Subject::CronJob(trouble) => {
+            let id = &trouble.cronjob.id;
+            labels.push(("namespace", id.namespace.to_string()));
+            labels.push(("cronjob", id.name.to_string()));
+            labels.extend(alert.kind.problem().map(|it| ("problem", it.into())));
+            let (cause, detail) = incidents::own_alert(alert.kind, trouble);
+            (&trouble.cronjob.labels, 1, cause, detail)
+        }
+        Subject::Incident(incident) => {
+            labels.push(match &incident.namespace {
+                Some(name) => ("namespace", name.to_string()),
+                // Prometheus gives it the exporter's own namespace, which the rules take off by this.
+                None => ("scope", "cluster".into()),
+            });
+            if !incident.is_stall() {
+                labels.push(("reason", incident.cause.reason().into()));
+                labels.push(("since", incidents::minute(incident.since)));
+            }
+            let (cause, detail) = (incidents::summary(incident), incidents::detail(incident));
+            (&incident.labels, incident.members, cause, detail)
+        }
+    };
+    labels.extend([("cause", cause), ("detail", detail)]);
+    (labels, allowed, count)
+}
