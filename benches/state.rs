@@ -114,9 +114,14 @@ async fn main() {
         };
         assert_eq!(bench.unsaved.lock().fault, None);
         let (began, mut loaded) = (Instant::now(), new_fleet());
-        load(&home, |kept| _ = loaded.recall(kept, now))
-            .await
-            .unwrap();
+        load(&home, |saved| {
+            saved
+                .records
+                .into_iter()
+                .for_each(|kept| _ = loaded.recall(kept, now))
+        })
+        .await
+        .unwrap();
         let load_ms = began.elapsed().as_millis();
         let (began, period) = (
             Instant::now(),

@@ -28,6 +28,7 @@ fn scrape(format: Format) -> String {
     fleet.apply(0, listed::<decode::ApiPod>(&mut cluster), NOW);
     fleet.apply(0, listed::<decode::ApiJob>(&mut cluster), NOW);
     fleet.apply(0, listed::<decode::ApiEvent>(&mut cluster), NOW);
+    fleet.apply(0, listed::<decode::ApiNamespace>(&mut cluster), NOW);
     fleet.apply(0, listed::<decode::ApiCronJob>(&mut cluster), NOW);
     let resource = Resource::Jobs;
     let snapshot = Snapshot {

@@ -31,7 +31,6 @@ pub struct Exporter {
     pub watches_pods: bool,
     /// The cluster is a simulated one.
     pub demo: bool,
-    watches_whole_cluster: bool,
     /// Replicas that watch the same CronJobs have the same.
     selection: String,
     started: Timestamp,
@@ -47,9 +46,7 @@ impl Exporter {
         for word in fleet.namespaces().chain([&*fleet.settings().filter]) {
             selection.update(format!("{word} ").as_bytes());
         }
-        let watches_whole_cluster = fleet.namespaces().next().is_none();
         Self {
-            watches_whole_cluster,
             selection: format!("{:08x}", selection.sum()),
             started: clock.now(),
             ready: AtomicBool::new(fleet.ready()),
@@ -80,10 +77,6 @@ impl Exporter {
         Vec::from_iter(scopes.map(|(scope, name)| (name.into(), sees(fleet, scope, now))))
     }
 
-    pub(super) fn watches_whole_cluster(&self) -> bool {
-        self.watches_whole_cluster
-    }
-
     fn snapshot(&self) -> Snapshot {
         let process = metrics::Process::read();
         let fleet = self.fleet.lock();
@@ -102,7 +95,7 @@ impl Exporter {
         let replica = fleet.attention().has_reviewed().then(|| Replica {
             selection: self.selection.clone(),
             started: self.started,
-            fresh_scopes: match self.watches_whole_cluster {
+            fresh_scopes: match namespaces.is_empty() {
                 true => sees(&fleet, 0, now).into(),
                 false => namespaces.iter().filter(|it| it.1).count(),
             },

@@ -3,6 +3,7 @@
 use strum::{EnumString, IntoStaticStr};
 
 use crate::core::duration;
+use crate::core::risk::RiskSet;
 use crate::core::time::Seconds;
 
 pub const PREFIX: &str = "cronjob-exporter/";
@@ -31,6 +32,7 @@ pub struct Annotations {
     pub ignore: bool,
     /// `ignore` is set to false, which outranks a Namespace's true.
     pub heed: bool,
+    pub ignored_risks: Option<RiskSet>,
     /// One of ours is unknown or cannot be read.
     pub bad: bool,
 }
@@ -62,6 +64,7 @@ impl Annotations {
             failure_threshold: self.failure_threshold.or(wider.failure_threshold),
             ignore: self.ignore || wider.ignore && !self.heed,
             heed: self.heed,
+            ignored_risks: self.ignored_risks.or(wider.ignored_risks),
             bad: self.bad || wider.bad,
         }
     }
@@ -95,10 +98,11 @@ impl Annotations {
                 "false" | "no" | "off" | "0" => self.heed = true,
                 _ => return Err("give true or false"),
             },
+            "ignore-risks" => self.ignored_risks = Some(RiskSet::parse(value)?),
             _ => {
                 return Err(
                     "the names are importance, grace, pod-start-grace, min-duration, max-duration, \
-                     max-success-age, failure-threshold and ignore",
+                     max-success-age, failure-threshold, ignore and ignore-risks",
                 );
             }
         }
@@ -133,6 +137,7 @@ mod tests {
             ignore: true,
             importance: Some(Importance::High),
             heed: false,
+            ignored_risks: None,
             bad: false,
         };
         assert_eq!(read, expected);

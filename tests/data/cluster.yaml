@@ -53,3 +53,5 @@ events:
     involvedObject: {apiVersion: batch/v1, kind: CronJob, name: sync, uid: sync}
     reason: JobAlreadyActive
     lastTimestamp: "2027-01-04T13:00:00Z"
+namespaces:
+  - metadata: {name: shop, labels: {example.com/team: retail}}

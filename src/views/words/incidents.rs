@@ -23,12 +23,17 @@ fn cronjobs(count: usize) -> String {
     format!("{count} CronJob{}", if count == 1 { "" } else { "s" })
 }
 
-/// The cause, and what it has stopped. It has no full stop, since an alert adds the cluster.
-pub fn summary(incident: &Incident) -> String {
-    let cause = match incident.is_stall() {
+/// With no full stop.
+pub fn cause(incident: &Incident) -> String {
+    match incident.is_stall() {
         true => "The CronJob controller is not starting Jobs".into(),
         false => capitalised(problems::clause(incident.cause)),
-    };
+    }
+}
+
+/// The cause, and what it has stopped. It has no full stop, since an alert adds the cluster.
+pub fn summary(incident: &Incident) -> String {
+    let cause = cause(incident);
     let place = match (&incident.namespace, incident.namespaces) {
         (Some(name), _) => format!(" in namespace {name}"),
         (None, ..=1) => String::new(),

@@ -1,9 +1,12 @@
 //! Each setting of a CronJob, and where it came from.
 
+use strum::VariantArray;
+
 use crate::core::annotations::Annotations;
 use crate::core::duration::brief;
 use crate::core::facts::CronJob;
 use crate::core::policy::Settings;
+use crate::core::risk::Risk;
 use crate::core::text::printable;
 
 #[derive(Debug, PartialEq)]
@@ -16,7 +19,7 @@ pub struct Setting {
 }
 
 /// In the order of [`NAMES`].
-fn values(set: &Annotations) -> [Option<String>; 8] {
+fn values(set: &Annotations) -> [Option<String>; 9] {
     [
         set.importance.map(|it| <&str>::from(it).into()),
         set.grace.map(brief),
@@ -26,10 +29,14 @@ fn values(set: &Annotations) -> [Option<String>; 8] {
         set.max_success_age.map(brief),
         set.failure_threshold.map(|it| it.to_string()),
         (set.ignore || set.heed).then(|| set.ignore.to_string()),
+        set.ignored_risks.map(|set| {
+            let risks = Risk::VARIANTS.iter().filter(|&&it| set.has(it));
+            Vec::from_iter(risks.map(<&str>::from)).join(",")
+        }),
     ]
 }
 
-const NAMES: [&str; 8] = [
+const NAMES: [&str; 9] = [
     "importance",
     "grace",
     "pod-start-grace",
@@ -38,6 +45,7 @@ const NAMES: [&str; 8] = [
     "max-success-age",
     "failure-threshold",
     "ignore",
+    "ignore-risks",
 ];
 
 /// The annotations, then the allow-listed labels.
@@ -59,6 +67,7 @@ pub fn settings(cronjob: &CronJob, flags: &Settings) -> Vec<Setting> {
         default("by the schedule"),
         default("1"),
         default("false"),
+        default("none"),
     ];
     let own = cronjob.own.as_deref();
     let source = |is_own| if is_own { "CronJob" } else { "Namespace" };
