@@ -10,6 +10,10 @@ cronjobs:
   - metadata: {namespace: shop, name: sync, uid: sync, generation: 1, creationTimestamp: "2027-01-04T09:30:00Z"}
     spec: {schedule: "@hourly", concurrencyPolicy: Forbid}
     status: {lastScheduleTime: "2027-01-04T10:00:00Z", active: [{uid: sync-job}]}
+  # Forgotten: suspended since November.
+  - metadata: {namespace: shop, name: export, uid: export, generation: 2, creationTimestamp: "2026-10-01T00:00:00Z"}
+    spec: {schedule: "@daily", suspend: true}
+    status: {lastScheduleTime: "2026-11-20T00:00:00Z", lastSuccessfulTime: "2026-11-20T00:01:00Z"}
   # Text that must stay text, and an annotation that cannot be read.
   - metadata:
       {namespace: team, name: odd, uid: odd, generation: 1, creationTimestamp: "2027-01-04T09:30:00Z",
