@@ -195,7 +195,7 @@ async fn read_pages<T: DeserializeOwned>(
             *largest_page = limit / SHRINKING;
         }
         let (version, next) = page?;
-        if next.is_empty() {
+        if next.is_empty() || selection.is_sample {
             return Ok(version);
         }
         (token, retries) = (next, 0);

@@ -23,6 +23,8 @@ pub struct Selection {
     pub namespace: Option<String>,
     /// With a namespace, this makes a list read one key of etcd.
     pub name: Option<String>,
+    /// A list ends after its first page.
+    pub is_sample: bool,
     pub denied_namespaces: Vec<String>,
     /// The API server knows no patterns, so what these match is dropped on arrival.
     pub denied_patterns: Vec<WildMatch>,

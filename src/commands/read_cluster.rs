@@ -1,5 +1,6 @@
 //! Lists the cluster once, into a fleet.
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use super::screen::note;
 use super::session::Session;
 use crate::cluster::decode::{self, Decode};
 use crate::cluster::{Api, ApiError, List, Selection, give_up_after, list};
-use crate::core::facts::Resource;
+use crate::core::facts::{Id, Object, Resource};
 use crate::core::fleet::{Fleet, Update};
 use crate::core::reasons::MissReason;
 use crate::core::verdict::{Cause, Verdict};
@@ -22,6 +23,26 @@ pub async fn read_cluster(
     session: &Session<'_>,
     namespace: Option<String>,
     label: Option<String>,
+) -> anyhow::Result<Fleet> {
+    read(session, namespace, label, None).await
+}
+
+/// Takes one CronJob, and enough of its neighbours for that evidence.
+pub async fn read_around(session: &Session<'_>, id: &Id) -> anyhow::Result<Fleet> {
+    read(
+        session,
+        Some(id.namespace.to_string()),
+        None,
+        Some(&id.name),
+    )
+    .await
+}
+
+async fn read(
+    session: &Session<'_>,
+    namespace: Option<String>,
+    label: Option<String>,
+    name: Option<&str>,
 ) -> anyhow::Result<Fleet> {
     let reader = ClusterReader {
         api: &session.api,
@@ -56,16 +77,25 @@ pub async fn read_cluster(
             ))
         };
         let required = async {
-            let cronjobs = reader.require::<decode::ApiCronJob>();
-            let both = tokio::try_join!(cronjobs, reader.require::<decode::ApiJob>());
+            let cronjobs = reader.cronjobs(name);
+            let both = tokio::try_join!(
+                cronjobs,
+                reader.require::<decode::ApiJob>(&reader.selection)
+            );
             _ = reader.has_required.set(());
             both
         };
         tokio::try_join!(required, optional, recalled)
     };
-    let ((cronjobs, jobs), (events, pods, namespaces), lack_of_state) =
+    let ((cronjobs, mut jobs), (events, pods, namespaces), lack_of_state) =
         reader.with_progress(lists).await?;
     lack_of_state.as_deref().map(note);
+
+    let owners = HashSet::<&Id>::from_iter(cronjobs.objects.iter().filter_map(|it| match it {
+        Object::CronJob(cronjob) => Some(&cronjob.id),
+        _ => None,
+    }));
+    (jobs.objects).retain(|it| matches!(it, Object::Job(Some(owner), _) if owners.contains(owner)));
 
     let mut unread = Vec::new();
     for (resource, list) in [
@@ -100,6 +130,11 @@ pub async fn read_cluster(
     Ok(fleet)
 }
 
+/// Anything else would be read as a part of a field selector.
+pub fn is_object_name(name: &str) -> bool {
+    !name.is_empty() && (name.chars()).all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+}
+
 /// A CronJob that never ran tells nothing of the controller's zone, and its neighbours may not either.
 pub fn doubt_zone(session: &Session, verdict: &Verdict) -> Option<String> {
     use MissReason::Unobserved;
@@ -125,8 +160,8 @@ struct ClusterReader<'a> {
 }
 
 impl ClusterReader<'_> {
-    async fn list<T: Decode>(&self) -> Result<List, ApiError> {
-        list::<T>(self.api, &self.selection, |object| {
+    async fn list<T: Decode>(&self, selection: &Selection) -> Result<List, ApiError> {
+        list::<T>(self.api, selection, |object| {
             self.objects.fetch_add(1, Relaxed);
             Some(object)
         })
@@ -135,13 +170,32 @@ impl ClusterReader<'_> {
 
     async fn optional<T: Decode>(&self) -> Result<List, ApiError> {
         tokio::select! {
-            list = self.list::<T>() => list,
+            list = self.list::<T>(&self.selection) => list,
             error = give_up_after(&self.has_required) => Err(error),
         }
     }
 
-    async fn require<T: Decode>(&self) -> anyhow::Result<List> {
-        self.list::<T>().await.map_err(|error| match error.code() {
+    async fn cronjobs(&self, name: Option<&str>) -> anyhow::Result<List> {
+        let mut selection = Selection {
+            is_sample: name.is_some(),
+            ..self.selection.clone()
+        };
+        let mut list = self.require::<decode::ApiCronJob>(&selection).await?;
+        let is_named =
+            |it: &Object| matches!(it, Object::CronJob(it) if Some(&*it.id.name) == name);
+        if name.is_some_and(is_object_name) && !list.objects.iter().any(is_named) {
+            selection.name = name.map(String::from);
+            (list.objects).extend(
+                self.require::<decode::ApiCronJob>(&selection)
+                    .await?
+                    .objects,
+            );
+        }
+        Ok(list)
+    }
+
+    async fn require<T: Decode>(&self, selection: &Selection) -> anyhow::Result<List> {
+        self.list::<T>(selection).await.map_err(|error| match error.code() {
             Some(403) => anyhow!(
                 "{error}. Ask for list on cronjobs.batch and jobs.batch {}, or choose a namespace with -n",
                 self.selection.place()

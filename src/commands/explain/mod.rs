@@ -7,7 +7,7 @@ mod text;
 use super::evidence::EvidenceReader;
 use super::flags::{ExplainFlags, Output};
 use super::next_steps::next_steps;
-use super::read_cluster::{doubt_zone, read_cluster};
+use super::read_cluster::{doubt_zone, read_around};
 use super::screen::{Screen, note};
 use super::session::{Printout, Session};
 use crate::core::verdict::Story;
@@ -18,7 +18,7 @@ pub use name::identify;
 pub async fn report(session: &Session<'_>, flags: &ExplainFlags) -> anyhow::Result<Printout> {
     let (id, named_job) =
         name::resolve(session, &flags.name, flags.common.namespace.as_ref()).await?;
-    let fleet = read_cluster(session, Some(id.namespace.to_string()), None).await?;
+    let fleet = read_around(session, &id).await?;
     let now = session.api.clock.now();
     let Some(story) = fleet.cronjob(&id, now).map(|cronjob| cronjob.story()) else {
         return Err(name::not_found(session, &fleet, &id).await);

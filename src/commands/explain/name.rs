@@ -6,6 +6,7 @@ use anyhow::{anyhow, bail, ensure};
 
 use crate::cluster::decode::{ApiCronJob, ApiJob, Decode};
 use crate::cluster::{self, Selection, list};
+use crate::commands::read_cluster::is_object_name;
 use crate::commands::session::Session;
 use crate::core::facts::{Id, Object};
 use crate::core::fleet::Fleet;
@@ -56,8 +57,7 @@ async fn find<T: Decode>(
     namespace: &str,
     name: &str,
 ) -> anyhow::Result<Option<Object>> {
-    // Anything else would be read as a part of the field selector.
-    if name.is_empty() || !(name.chars()).all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)) {
+    if !is_object_name(name) {
         return Ok(None);
     }
     let selection = Selection {
