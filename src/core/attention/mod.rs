@@ -8,7 +8,7 @@ mod incident;
 mod review;
 mod trouble;
 
-pub use alert::{AlertKind, Severity};
+pub use alert::{AlertKind, LONG_SUSPENSION, Severity};
 pub use concern::{Raised, Told};
 pub use incident::Incident;
 pub use review::{Alert, Attention, Decisions, Subject, Survey};
