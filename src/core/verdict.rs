@@ -81,7 +81,7 @@ pub struct Clues {
 /// What has become of the Pod of the newest failure.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum FailedPod {
-    /// Pods cannot be read.
+    /// Pods cannot be read, or it succeeded too soon.
     #[default]
     Unknown,
     Kept,

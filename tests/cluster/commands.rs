@@ -7,9 +7,10 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::harness::{
-    Exporter, Namespace, Plane, Play, Process, Ran, cronjob, eventually, has_condition, now,
-    rfc3339, run, wait_for, with_path,
+    Exporter, Namespace, Options, Plane, Play, Process, Ran, cronjob, eventually, has_condition,
+    now, rfc3339, run, wait_for, with_path,
 };
+use crate::problems::one_run;
 
 const HOSTILE: &str = "\u{1b}]0;title\u{7}\u{1b}[2J\u{9b}31m\u{202e}\r\nforged";
 
@@ -190,7 +191,15 @@ fn status_is_a_table_in_kubectls_manner() {
         "{}",
         table.out
     );
-    status("-n commands-table -owide").expect(1, &["MESSAGE", "The scheduled date never comes."]);
+    status("-n commands-table -owide").expect(
+        1,
+        &[
+            "MESSAGE",
+            "The scheduled date never comes.",
+            "no_active_deadline",
+        ],
+    );
+    assert!(table.out.contains("bad_annotation") && !table.out.contains("no_active_deadline"));
     status("-A").expect(1, &["NAMESPACE", "commands-table"]);
     assert_eq!(
         status("-n commands-table -l team=a")
@@ -259,7 +268,7 @@ fn the_plugin_works_with_an_exec_credential_and_a_narrow_role() {
     });
     plugin("-n commands-plugin status").expect(1, &["kubectl cronjob-health explain never"]);
     let explained = plugin("explain never -n commands-plugin --state=off")
-        .expect(1, &["never_fires", "cannot read events or pods"]);
+        .expect(1, &["never_fires", "events or pods in namespace"]);
     assert_eq!(explained.err.lines().count(), 1, "{}", explained.err);
     let refused = plugin("status -A").expect(2, &["403", "choose a namespace with -n"]);
     assert!(refused.out.is_empty() && !refused.err.contains(&token));
@@ -306,4 +315,120 @@ fn a_slow_list_shows_progress_on_a_terminal() {
         "{:?}",
         process.log()
     );
+}
+
+#[test]
+fn explain_finds_a_jobs_cronjob_and_tells_what_changed_without_a_secret() {
+    let namespace = Plane::shared().namespace("commands-changes");
+    let explain = |line: &str| {
+        run(
+            &namespace.kubeconfig,
+            &format!("explain {line} -n commands-changes"),
+        )
+    };
+    let version = |play: Play, image: &str, memory: &str| {
+        let secret = format!("hunter2-{memory}");
+        let container = json!({"name": "main", "image": image, "resources": {"limits": {"memory": memory}},
+            "env": [{"name": "PASSWORD", "value": secret}], "command": [secret], "args": [secret]});
+        one_run(
+            "sync",
+            &[play],
+            json!({"template": {"spec": {"containers": [container]}}}),
+        )
+    };
+    let mut first = version(Play::Succeed(0), "sync:1", "1Gi");
+    first["spec"]["suspend"] = json!(true);
+    namespace.create(&first);
+    namespace.run_manually("sync", "by-hand");
+    eventually("it has succeeded", 60, || {
+        has_condition(&namespace.get("jobs", "by-hand"), "Complete")
+    });
+    let mut second = version(Play::OomKilled(1), "sync:2", "64Mi");
+    second["spec"]["suspend"] = json!(false);
+    namespace.patch("cronjobs", "sync", &second);
+    eventually("a run fails", 150, || explain("sync").code == 1);
+
+    let expected = [
+        "sync:1 -> sync:2",
+        "1Gi -> 64Mi",
+        "containers[main].env",
+        "logs job/sync-",
+    ];
+    let text = explain("job/by-hand").expect(1, &expected).out;
+    let data = explain("Jobs.batch/by-hand -o json").expect(1, &[]);
+    assert!(
+        !text.contains("hunter2") && !data.out.contains("hunter2"),
+        "{text}"
+    );
+    let changes = data.json()["changes"].take();
+    let fields = changes["fields"].as_array().unwrap().iter();
+    assert_eq!(
+        Vec::from_iter(fields.map(|it| it["field"].as_str().unwrap())),
+        [
+            // The stand-in kubelet's play is one of these.
+            "metadata.annotations",
+            "containers[main].args",
+            "containers[main].command",
+            "containers[main].env",
+            "containers[main].image",
+            "containers[main].resources.limits.memory",
+        ]
+    );
+
+    let failed = changes["toJob"].as_str().unwrap();
+    namespace.delete("jobs", failed);
+    explain(&format!("job/{failed}")).expect(1, &["commands-changes/sync"]);
+    explain("job/sync,a=b").expect(2, &["jobs.batch \"sync,a=b\" not found"]);
+    namespace.create(&json!({"kind": "Job", "metadata": {"name": "alone"}, "spec": first["spec"]["jobTemplate"]["spec"]}));
+    explain("job/alone").expect(2, &["no CronJob owns the Job"]);
+    let namesake = steady("jobs");
+    run(&namesake.kubeconfig, "explain jobs/never").expect(1, &["never_fires"]);
+}
+
+#[test]
+fn one_command_gives_up_forty_runs_that_have_piled_up() {
+    let namespace = Plane::shared().namespace("commands-pile");
+    namespace.create(&cronjob(
+        "sync",
+        &[Play::ConfigError],
+        json!({"suspend": true}),
+    ));
+    for nth in 0..40 {
+        namespace.run_manually("sync", &format!("sync-with-a-long-name-{nth}"));
+    }
+    let explain = || {
+        run(
+            &namespace.kubeconfig,
+            "explain sync -n commands-pile --pod-start-grace=5s",
+        )
+    };
+    eventually("all are stuck", 150, || {
+        explain().out.contains("40 Jobs are stuck")
+    });
+    let text = explain()
+        .expect(1, &["stuck,suspended", "Container main holds it up"])
+        .out;
+    let line = text
+        .lines()
+        .find(|line| line.contains("delete job"))
+        .unwrap();
+    Ran::of(with_path("sh", &namespace.kubeconfig).args(["-c", line])).expect(0, &[]);
+    assert!(namespace.jobs_of("sync").is_empty());
+}
+
+#[test]
+fn explain_finds_a_cronjob_beyond_the_neighbours_that_it_reads() {
+    let plane = Plane::start(&Options {
+        api_only: true,
+        ..Options::default()
+    });
+    let namespace = plane.namespace("crowd");
+    for nth in 0..=500 {
+        namespace.create(&cronjob(
+            &format!("task-{nth:03}"),
+            &[],
+            json!({"suspend": true}),
+        ));
+    }
+    run(&plane.kubeconfig, "explain crowd/task-500").expect(0, &["suspended"]);
 }

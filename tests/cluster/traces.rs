@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::harness::{
-    Exporter, Namespace, Plane, Play, cronjob, eventually, hourly_at, now, rfc3339, seconds,
-    wait_for,
+    Exporter, Namespace, Options, Plane, Play, cronjob, eventually, hourly_at, now, rfc3339,
+    seconds, tick_soon, wait_for, wait_until,
 };
 use crate::problems::{SHORT_GRACES, expect, expect_after_restart, mend, one_run};
 
@@ -173,4 +173,65 @@ fn a_cronjob_that_a_finalizer_holds_misses_nothing_and_turns_stale() {
     assert_eq!(scrape.of("sync", "cronjob_schedules_missed_total"), Some(0));
     assert!(namespace.jobs_of("sync").is_empty());
     expect_after_restart(&namespace, "sync", &["stale/never_succeeded"]);
+}
+
+#[test]
+fn a_drained_pod_leaves_its_events_and_no_log() {
+    let namespace = Plane::shared().namespace("drain");
+    let exporter = namespace.exporter(&[]);
+    namespace.create(&one_run("sync", &[Play::Hang], json!({})));
+    let pod = wait_for("its Pod runs", 150, || {
+        (namespace.list("pods").pop()).filter(|pod| pod["status"]["phase"] == "Running")
+    });
+    namespace.create(&json!({
+        "kind": "Event",
+        "metadata": {"name": "killing"},
+        "involvedObject": {"apiVersion": "v1", "kind": "Pod", "namespace": namespace.name, "name": name_of(&pod)},
+        "type": "Normal",
+        "reason": "Killing",
+        "message": "Stopping container main",
+        "firstTimestamp": rfc3339(now()),
+        "lastTimestamp": rfc3339(now()),
+    }));
+    let eviction =
+        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(&pod)}});
+    let path = format!("{}/{}/eviction", namespace.path("pods"), name_of(&pod));
+    namespace.api.create(&path, &eviction);
+
+    expect(&exporter, "sync", &["failing/evicted"]);
+    let page = exporter.get("/?namespace=drain&cronjob=sync").1;
+    assert!(page.contains("A drain, a preemption") && !page.contains("Request the memory"));
+    eventually("the Pod is gone", 60, || namespace.list("pods").is_empty());
+    assert_explains(
+        &namespace,
+        "sync",
+        &["Its Pod is gone", "Stopping container main"],
+    );
+    assert!(!explain(&namespace, "sync").contains(" logs "));
+}
+
+#[test]
+fn an_api_server_that_is_down_over_a_tick_is_not_said_to_refuse() {
+    let mut plane = Plane::start(&Options::default());
+    let namespace = plane.namespace("unreachable");
+    let tick = tick_soon();
+    let spec = json!({"schedule": hourly_at(tick), "startingDeadlineSeconds": 5});
+    namespace.create(&cronjob("sync", &[Play::Succeed(1)], spec));
+    wait_until(tick - 5);
+    plane.api_server.kill();
+    wait_until(tick + 6);
+    plane.restart_api_server();
+    eventually("the controller's Event is written", 120, || {
+        explain(&namespace, "sync").contains("missed (create_failed)")
+    });
+    assert_explains(
+        &namespace,
+        "sync",
+        &["could not be reached", "connection refused"],
+    );
+    let story = explain(&namespace, "sync");
+    assert!(
+        !story.contains("quota") && !story.contains("refused the Job"),
+        "{story}"
+    );
 }

@@ -2,6 +2,7 @@
 
 use super::judge::Judge;
 use crate::core::ledger::Run;
+use crate::core::reasons::FailReason;
 use crate::core::verdict::{Cause, Clues, FailedPod, Problem};
 
 impl Judge<'_> {
@@ -18,7 +19,7 @@ impl Judge<'_> {
                     clues.stuck_has_pod = pods().next().is_some();
                     clues.held_by = pods().find_map(|pod| pod.held_by.clone());
                 }
-                Cause::Failing(_) => clues.failed_pod = self.failed_pod(run()),
+                Cause::Failing(reason) => clues.failed_pod = self.failed_pod(run(), reason),
                 Cause::Missed(_) | Cause::Late(_) => {
                     clues.create_error = self.ledger.evidence.create_error();
                 }
@@ -28,11 +29,11 @@ impl Judge<'_> {
         clues
     }
 
-    fn failed_pod(&self, run: Option<&Run>) -> FailedPod {
+    fn failed_pod(&self, run: Option<&Run>, reason: FailReason) -> FailedPod {
         match run.map(|run| &run.pods) {
             None => FailedPod::GoneWithJob,
             Some(pods) if pods.displaced => FailedPod::Displaced,
-            Some(_) if !self.sees_pods => FailedPod::Unknown,
+            Some(_) if !self.sees_pods || reason == FailReason::TooShort => FailedPod::Unknown,
             Some(pods) if pods.has_failed_pod() => FailedPod::Kept,
             Some(_) => FailedPod::Gone,
         }
