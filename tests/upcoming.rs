@@ -49,9 +49,15 @@ impl Played {
 
     fn upcoming(&self, from: Seconds, to: Seconds) -> Upcoming {
         let (times, zone) = (MIDNIGHT + from..MIDNIGHT + to, Zone::utc());
-        Upcoming::of(&self.1, Window { times, zone }, self.0.cluster.now, |_| {
-            true
-        })
+        Upcoming::of(
+            &self.1,
+            Window {
+                times,
+                zone,
+                now: self.0.cluster.now,
+            },
+            |_| true,
+        )
     }
 
     fn runs(&self, from: Seconds, to: Seconds) -> Vec<(String, ExpectedRun)> {

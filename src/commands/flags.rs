@@ -1,14 +1,19 @@
 //! The commands' own flags.
 
+use std::path::PathBuf;
+
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 
 use super::judging::Judging;
 use crate::cluster::{Access, namespace};
+use crate::core::risk::RiskSet;
 use crate::core::schedule::Zone;
 
 const EXIT_CODES: &str =
     "Exits with 0 when all is healthy, 1 when there is a problem and 2 on an error.";
+const LINT_EXIT_CODES: &str =
+    "Exits with 0 when no CronJob has an error, 1 when one has and 2 when a file cannot be read.";
 const TIMES: &str =
     "A TIME is like 02:00, 'sun 2am', tomorrow, '2027-01-31 02:00 Europe/Berlin' or 2h.";
 
@@ -41,6 +46,9 @@ pub enum Command {
     /// List what will run between two times, or draw it minute by minute
     #[command(after_help = TIMES)]
     Upcoming(UpcomingFlags),
+    /// Check the CronJobs in manifests; no cluster is read
+    #[command(after_help = LINT_EXIT_CODES)]
+    Lint(LintFlags),
     /// Print the script that completes this program's commands and flags in a shell
     #[command(
         alias = "completions",
@@ -50,6 +58,28 @@ pub enum Command {
         #[arg(ignore_case = true)]
         shell: Shell,
     },
+}
+
+#[derive(Debug, Args)]
+pub struct LintFlags {
+    /// YAML or JSON files, folders of them, or - for standard input
+    #[arg(required = true, value_name = "FILE|DIR|-")]
+    pub paths: Vec<PathBuf>,
+    /// Exit with 1 for a warning too
+    #[arg(long)]
+    pub strict: bool,
+    /// Warnings to turn off; the annotation cronjob-exporter/ignore-risks does so for one CronJob
+    #[arg(long, value_name = "A,B", value_parser = RiskSet::parse)]
+    pub ignore_risks: Vec<RiskSet>,
+    /// Output format
+    #[arg(short, long, value_name = "FORMAT", ignore_case = true)]
+    pub output: Option<LintOutput>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum LintOutput {
+    Github,
+    Json,
 }
 
 #[derive(Debug, Args)]

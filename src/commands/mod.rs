@@ -8,6 +8,7 @@ pub mod exporter;
 mod flags;
 mod frame;
 mod judging;
+mod lint;
 pub mod log;
 mod next_steps;
 mod read_cluster;
@@ -71,6 +72,7 @@ pub async fn run<Flags: CommandFactory>(
             Command::Report(flags) => report::report(&connect().await?, flags).await?,
             Command::Upcoming(flags) if flags.demo => upcoming::demo(flags, judging)?,
             Command::Upcoming(flags) => upcoming::report(&connect().await?, flags).await?,
+            Command::Lint(flags) => lint::report(flags, judging)?,
             Command::Completion { shell } => command_line::completion(Flags::command(), *shell),
         };
         report.screen.print().context("cannot write the output")?;

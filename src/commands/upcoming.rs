@@ -59,7 +59,7 @@ fn print(
     now: Timestamp,
 ) -> anyhow::Result<Printout> {
     let is_chosen = |id: &Id| namespace.is_none_or(|it| it == id.namespace);
-    let upcoming = Upcoming::of(fleet, window(flags, now)?, now, is_chosen);
+    let upcoming = Upcoming::of(fleet, window(flags, now)?, is_chosen);
     let window = &upcoming.window;
     let (start, end) = (window.times.start, window.times.end);
     let head = json!({"from": json::time(start), "to": json::time(end), "timeZone": window.zone.to_string()});

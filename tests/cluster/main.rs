@@ -11,6 +11,7 @@ mod deploy;
 mod false_alarms;
 mod faults;
 mod kubeconfigs;
+mod lint;
 mod load;
 mod output;
 mod page;

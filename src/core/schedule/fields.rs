@@ -131,6 +131,29 @@ impl Fields {
     }
 }
 
+/// How to mend a schedule that cannot be read.
+pub fn explain_refusal(text: &str) -> String {
+    let words = Vec::from_iter(text.split_whitespace());
+    let units = [MINUTE, HOUR, DAY_OF_MONTH, MONTH, DAY_OF_WEEK];
+    let is_refused = |(unit, word): &(&Unit, &&str)| {
+        (unit.rewrite(word, &mut String::new(), &mut Slips::default())).is_none()
+    };
+    match (&words[..], units.iter().zip(&words).find(is_refused)) {
+        (["@every", ..], _) => "Write a period in h, m and s, as in @every 1h30m.".into(),
+        ([first, ..], _) if first.starts_with('@') => {
+            "Write @hourly, @daily, @weekly, @monthly or @yearly, in lower case and with no space."
+                .into()
+        }
+        ([_, _, _, _, _], Some((Unit { name, min, max, .. }, _))) => format!(
+            "Correct the {name}: it takes *, or values from {min} to {max} in lists, rising ranges and steps."
+        ),
+        _ => format!(
+            "Write five fields, not {}: minute, hour, day of the month, month and day of the week.",
+            words.len()
+        ),
+    }
+}
+
 pub(super) fn has(bits: u64, value: u32) -> bool {
     bits >> value & 1 == 1
 }
@@ -155,6 +178,7 @@ impl Extent {
 }
 
 struct Unit {
+    name: &'static str,
     min: i64,
     max: i64,
     /// The names of the values from `min` on.
@@ -163,19 +187,19 @@ struct Unit {
     shift: i64,
 }
 
-const MINUTE: Unit = Unit::numbered(0, 59);
-const HOUR: Unit = Unit::numbered(0, 23);
-const DAY_OF_MONTH: Unit = Unit::numbered(1, 31);
+const MINUTE: Unit = Unit::numbered("minute", 0, 59);
+const HOUR: Unit = Unit::numbered("hour", 0, 23);
+const DAY_OF_MONTH: Unit = Unit::numbered("day of the month", 1, 31);
 const MONTH: Unit = Unit {
     names: &[
         "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
     ],
-    ..Unit::numbered(1, 12)
+    ..Unit::numbered("month", 1, 12)
 };
 const DAY_OF_WEEK: Unit = Unit {
     names: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"],
     shift: 1,
-    ..Unit::numbered(0, 6)
+    ..Unit::numbered("day of the week", 0, 6)
 };
 
 /// One item of a comma-separated list.
@@ -194,8 +218,9 @@ impl Term {
 }
 
 impl Unit {
-    const fn numbered(min: i64, max: i64) -> Self {
+    const fn numbered(name: &'static str, min: i64, max: i64) -> Self {
         Self {
+            name,
             min,
             max,
             names: &[],

@@ -12,7 +12,7 @@ use chrono::NaiveDateTime;
 
 use self::calendar::{EARLIEST, LATEST, calendar};
 use self::fields::Fields;
-pub use self::fields::Slips;
+pub use self::fields::{Slips, explain_refusal};
 pub use self::zone::{Zone, install_zone_database};
 use crate::core::time::{DAY, HOUR, Seconds, Timestamp, minute};
 

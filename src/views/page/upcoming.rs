@@ -51,9 +51,10 @@ pub(super) fn render(fleet: &Mutex<Fleet>, frame: Frame, namespace: &str) -> Rep
     let window = Window {
         times: frame.now..frame.now + DAY,
         zone: Zone::utc(),
+        now: frame.now,
     };
     let is_chosen = |id: &Id| namespace.is_empty() || id.namespace == namespace;
-    let upcoming = &Upcoming::of(&fleet.lock(), window, frame.now, is_chosen);
+    let upcoming = &Upcoming::of(&fleet.lock(), window, is_chosen);
     let load = &Load::of(upcoming);
     let minutes = load.minutes.iter().enumerate();
     let marked = minutes.filter(|(_, it)| it.at % (HOURS_BETWEEN_MARKS * HOUR) == 0);

@@ -27,13 +27,8 @@ fn series(plan: &Plan) -> impl Ord {
 }
 
 impl Upcoming {
-    pub fn of(
-        fleet: &Fleet,
-        window: Window,
-        now: Timestamp,
-        is_chosen: impl Fn(&Id) -> bool,
-    ) -> Self {
-        let chosen = fleet.cronjobs(now).filter(|it| is_chosen(it.id()));
+    pub fn of(fleet: &Fleet, window: Window, is_chosen: impl Fn(&Id) -> bool) -> Self {
+        let chosen = fleet.cronjobs(window.now).filter(|it| is_chosen(it.id()));
         let plans = Vec::from_iter(chosen.map(|it| it.plan(window.times.start)));
         let all = plans.len();
         let mut plans = Vec::from_iter(plans.into_iter().flatten());

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use chrono::{Datelike, Timelike};
-
 use super::typed_time::{self, TimeError};
 use crate::core::schedule::Zone;
 use crate::core::time::{DAY, HOUR, Timestamp};
+use crate::views::words::clock_time;
 
 const MOST_DAYS: i64 = 366;
 
@@ -14,6 +13,7 @@ const MOST_DAYS: i64 = 366;
 pub struct Window {
     pub times: Range<Timestamp>,
     pub zone: Zone,
+    pub now: Timestamp,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -58,23 +58,12 @@ impl Window {
             _ if end <= start => Err(WindowError::Backwards),
             _ if end <= now => Err(WindowError::Past),
             _ if end - times.start > MOST_DAYS * DAY => Err(WindowError::TooLong),
-            _ => Ok(Self { times, zone }),
+            _ => Ok(Self { times, zone, now }),
         }
     }
 
-    /// `Sun 10 Jan 02:00`, with the seconds if it has any, and the offset if the clocks show it twice.
     pub fn time(&self, at: Timestamp) -> String {
-        let time = self.zone.local(at);
-        let year = if time.year() == self.zone.local(self.times.start).year() {
-            ""
-        } else {
-            " %Y"
-        };
-        let seconds = if time.second() == 0 { "" } else { ":%S" };
-        let is_doubled = self.zone.instants(time.naive_local()).len() > 1;
-        let offset = if is_doubled { " %:z" } else { "" };
-        time.format(&format!("%a %-d %b{year} %R{seconds}{offset}"))
-            .to_string()
+        clock_time(&self.zone, at, self.now)
     }
 }
 

@@ -1,0 +1,12 @@
+//! `lint`: checks manifests, with no cluster.
+
+mod admission;
+mod files;
+mod finding;
+mod first_sight;
+mod manifests;
+mod output;
+mod run;
+mod yaml;
+
+pub use run::report;
