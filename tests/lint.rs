@@ -115,6 +115,17 @@ fn a_file_reads_alike_however_it_was_saved() {
 }
 
 #[test]
+fn json_objects_may_follow_each_other() {
+    let one = manifest(json!({"schedule": "* 3 * * *"}), json!({}));
+    let (column, length) = (one.find("\"* 3").unwrap() + 1, one.len());
+    let places = [(1, column), (2, column), (2, length + 1 + column)];
+    assert_eq!(
+        lint(format!("{one}\n{one} {one}\n"), "- -o json").findings(),
+        places.map(|(line, column)| format!("{line}:{column} warning every_minute"))
+    );
+}
+
+#[test]
 fn each_rule_is_raised_where_it_holds_and_not_beside_it() {
     for (spec, expected) in [
         (json!({}), ""),
@@ -339,6 +350,7 @@ fn a_file_that_cannot_be_read_says_why_and_stops_no_other() {
             SAMPLE.replace("hunter2", "\"hunter2"),
             "neither YAML nor JSON",
         ),
+        (SAMPLE.replace("  summary", "\tsummary"), "JSON: tab"),
         ("a: &a [*a]".into(), "inside its own anchor"),
         ("[".repeat(100_000), "limit of 200 levels"),
         ("- ".repeat(201) + "a", "limit of 200 levels"),

@@ -229,6 +229,31 @@ fn last_spans_millennia_and_includes_only_its_end() {
 }
 
 #[test]
+fn the_ticks_of_a_span_are_those_of_the_chain() {
+    let zones = [
+        "Europe/Berlin",
+        "America/Santiago",
+        "Australia/Lord_Howe",
+        "Pacific/Chatham",
+        "Asia/Kathmandu",
+    ];
+    for text in [
+        "*/20 * * * *",
+        "5,59 0-4,23 * * *",
+        "0,30 5,9 * * 6",
+        "45 2,3 * * 0",
+        "@every 7h",
+    ] {
+        for schedule in zones.map(|zone| schedule(text, zone)) {
+            let (after, until) = (at("2027-03-01T10:07Z"), at("2027-11-07T02:30Z"));
+            let chain = ticks(&schedule, after).take_while(|&tick| tick < until);
+            let found = schedule.ticks(schedule.next(after), until);
+            assert!(chain.eq(found), "{text} {}", schedule.zone());
+        }
+    }
+}
+
+#[test]
 fn extreme_instants_give_ordered_answers() {
     let instants = [
         i64::MIN,

@@ -33,7 +33,7 @@ const EDITS: &[(&str, &[&str])] = &[
             "",
         ],
     ),
-    ("kind: CronJob", &["kind: Cronjob"]),
+    ("kind: CronJob", &["kind: Cronjob", "kind: 'CronJob '"]),
     (
         "name: it",
         &[

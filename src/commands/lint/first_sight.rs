@@ -1,5 +1,7 @@
 //! What the exporter would say of a CronJob that has just been created.
 
+use std::iter::successors;
+
 use serde::Deserialize;
 use serde_json::Value;
 use strum::VariantArray;
@@ -142,15 +144,17 @@ impl FirstSight<'_> {
             Risk::DstRepeat => it.clock_change_risks(self.now).repeat,
             _ => None,
         });
-        let touched = touched.map(|it| it.format(" It is that of %a %-d %b %Y %R.").to_string());
-        let message = format!("{}{}", risks::sentence(risk), touched.unwrap_or_default());
-        let ticks = |it: &Schedule| {
-            (
-                it.zone().clone(),
-                it.ticks_from(it.tick_after(self.now))
-                    .take(TICKS_SHOWN)
-                    .collect(),
+        let sentence = risks::sentence(risk);
+        let message = touched.map_or(sentence.into(), |it| {
+            format!(
+                "{}: that of {}.",
+                sentence.trim_end_matches('.'),
+                it.format("%a %-d %b %Y %R")
             )
+        });
+        let ticks = |it: &Schedule| {
+            let ticks = successors(it.tick_after(self.now), |&tick| it.tick_after(tick));
+            (it.zone().clone(), ticks.take(TICKS_SHOWN).collect())
         };
         Finding {
             gravity: Gravity::Warning,

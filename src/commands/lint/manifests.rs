@@ -10,14 +10,18 @@ pub fn cronjobs<'a>(document: &'a Node<'a>) -> Vec<(&'a Node<'a>, &'a str)> {
     while let Some((node, kind, version)) = left.pop() {
         let field = |name, otherwise| node.get(name).and_then(Node::text).unwrap_or(otherwise);
         let (kind, version) = (field("kind", kind), field("apiVersion", version));
-        // Other APIs have kinds of this name, and their groups have a dot. So have Helm values, with no `spec`.
+        let is_cronjob = kind
+            .trim_matches(|it: char| !it.is_alphabetic())
+            .eq_ignore_ascii_case("CronJob");
+        // Other APIs have kinds of this name, and their groups have a dot.
         let is_built_in = !version
             .split('/')
             .next()
             .is_some_and(|group| group.contains('.'));
+        // Helm values can have a `kind` too.
         let is_manifest =
             !version.is_empty() || node.get("metadata").and(node.get("spec")).is_some();
-        if kind.eq_ignore_ascii_case("CronJob") && is_built_in && is_manifest {
+        if is_cronjob && is_built_in && is_manifest {
             found.push((node, version));
         }
         let items = node

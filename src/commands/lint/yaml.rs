@@ -133,6 +133,8 @@ fn number(text: &str) -> Option<Value> {
 pub struct Documents<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
+    /// Where the parser began, also in bytes.
+    origin: (LineColumn, usize),
     /// Each anchored node, with its size.
     anchors: HashMap<usize, (Node<'a>, usize)>,
     /// Of all nodes so far, with aliases expanded: their text, and a byte for each.
@@ -148,18 +150,12 @@ impl<'a> Iterator for Documents<'a> {
     }
 }
 
-fn position(marker: &Marker) -> LineColumn {
-    LineColumn {
-        line: marker.line() as u32,
-        column: marker.col() as u32 + 1,
-    }
-}
-
 impl<'a> Documents<'a> {
     pub fn of(text: &'a str) -> Self {
         Self {
             text,
             parser: Parser::new_from_str(text),
+            origin: (LineColumn::START, 0),
             anchors: HashMap::new(),
             size: 0,
         }
@@ -172,10 +168,10 @@ impl<'a> Documents<'a> {
                 None | Some(Ok((Event::SequenceEnd | Event::MappingEnd, _))) => return Ok(None),
                 Some(Ok(found)) if found.0.is_node() => break found,
                 Some(Ok(_)) => {}
-                Some(Err(error)) => return Err(self.refusal(&error)),
+                Some(Err(error)) => self.resume(&error).ok_or_else(|| self.refusal(&error))?,
             }
         };
-        let (at, anchor, size_before) = (position(&span.start), event.anchor_id(), self.size);
+        let (at, anchor, size_before) = (self.locate(&span.start), event.anchor_id(), self.size);
         if depth > DEEPEST {
             return Err(too_deep(at));
         }
@@ -237,8 +233,26 @@ impl<'a> Documents<'a> {
         Ok(node.content.clone())
     }
 
+    /// JSON objects may follow each other with no `---` between them, as jq prints them.
+    fn resume(&mut self, error: &ScanError) -> Option<()> {
+        let offset = self.origin.1 + error.marker().byte_offset()?;
+        let rest = self.text.get(offset..)?;
+        (*error.kind() == ErrorKind::ExpectedDocumentStart && rest.starts_with('{')).then(|| {
+            self.origin = (self.locate(error.marker()), offset);
+            self.parser = Parser::new_from_str(rest);
+        })
+    }
+
+    fn locate(&self, marker: &Marker) -> LineColumn {
+        let (LineColumn { line, column }, lines) = (self.origin.0, marker.line() as u32 - 1);
+        LineColumn {
+            line: line + lines,
+            column: marker.col() as u32 + if lines == 0 { column } else { 1 },
+        }
+    }
+
     fn refusal(&self, error: &ScanError) -> Box<Finding> {
-        let at = position(error.marker());
+        let at = self.locate(error.marker());
         match error.kind() {
             ErrorKind::RecursionLimitExceeded => too_deep(at),
             // Its own message has the character, which may be a secret's first.
@@ -258,8 +272,17 @@ impl<'a> Documents<'a> {
         let mut remedy = "Correct the syntax.";
         for (line, text) in near {
             if let Some(offset) = text.find("{{").or(text.find("{%")) {
-                let column = text[..offset].chars().count() as u32 + 1;
-                return Finding::template(LineColumn { line, column }).into();
+                let before = &text[..offset];
+                let column = before.chars().count() as u32 + 1;
+                // A rendered manifest can have braces too, in a string.
+                let is_cause = if line == at.line {
+                    column <= at.column
+                } else {
+                    !before.contains(['"', '\''])
+                };
+                if is_cause {
+                    return Finding::template(LineColumn { line, column }).into();
+                }
             }
             let value = text.trim().strip_prefix("schedule:").unwrap_or_default();
             if value.trim().starts_with(['*', '@', '?']) {

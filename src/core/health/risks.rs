@@ -14,7 +14,15 @@ const RECENT_RUNS: usize = 10;
 impl Judge<'_> {
     pub(super) fn risks(&self) -> Vec<Risk> {
         let risks = Risk::VARIANTS.iter().copied();
-        risks.filter(|&risk| self.runs_risk(risk)).collect()
+        let ignored = self
+            .ledger
+            .cronjob()
+            .annotations
+            .ignored_risks
+            .unwrap_or_default();
+        risks
+            .filter(|&risk| self.runs_risk(risk) && !ignored.has(risk))
+            .collect()
     }
 
     fn runs_risk(&self, risk: Risk) -> bool {

@@ -111,9 +111,17 @@ impl Schedule {
         successors(self.next(at), |&tick| self.next(tick)).find(|&tick| minute(tick) > minute(at))
     }
 
-    /// The tick `first` and all that follow it.
-    pub fn ticks_from(&self, first: Option<Timestamp>) -> impl Iterator<Item = Timestamp> {
-        successors(first, |&tick| self.tick_after(tick))
+    /// The tick `first` and those that follow it before `until`.
+    pub fn ticks(&self, first: Option<Timestamp>, until: Timestamp) -> Vec<Timestamp> {
+        let (mut ticks, mut next) = (Vec::new(), first);
+        while let Some(tick) = next.filter(|&tick| tick < until) {
+            ticks.push(tick);
+            if let Some(fields) = self.fields() {
+                search::rest_of_day(fields, &self.zone, tick, until, &mut ticks);
+            }
+            next = ticks.last().and_then(|&last| self.tick_after(last));
+        }
+        ticks
     }
 
     /// The newest tick in `(after, until]`: where a chain of [`Self::next`] from `after` would end.

@@ -33,6 +33,30 @@ pub(super) fn next(fields: &Fields, zone: &Zone, after: Timestamp) -> Option<Tim
     None
 }
 
+/// Appends the ticks that follow `tick` on its day, up to a clock change and before `until`. The
+/// search would find the same, at many times the cost.
+pub(super) fn rest_of_day(
+    fields: &Fields,
+    zone: &Zone,
+    tick: Timestamp,
+    until: Timestamp,
+    ticks: &mut Vec<Timestamp>,
+) {
+    let wall = tick + zone.offset(tick);
+    if !fields.names(wall) {
+        return;
+    }
+    let midnight = tick - wall.rem_euclid(DAY);
+    let until = until.min(zone.changes(tick).next().unwrap_or(LATEST));
+    let minutes = Vec::from_iter((0..60).filter(|&minute| has(fields.minutes, minute)));
+    for hour in (0..24).filter(|&hour| has(fields.hours, hour)) {
+        let times = minutes
+            .iter()
+            .map(|&minute| midnight + Seconds::from(hour * 60 + minute) * MINUTE);
+        ticks.extend(times.filter(|&at| tick < at && at < until));
+    }
+}
+
 /// Where the search stands. After its first step it only moves forward, so it always ends.
 struct Cursor<'a> {
     zone: &'a Zone,

@@ -32,7 +32,9 @@ impl<'a> Load<'a> {
             ..MinuteLoad::default()
         };
         let mut minutes = Vec::from_iter((first..=last).map(empty));
-        let index = |at: Timestamp| (minute(at).clamp(first, last + 1) - first) as usize;
+        let length = (last + 1 - first) * MINUTE;
+        let index =
+            |at: Timestamp| (at - first * MINUTE).clamp(0, length) as usize / MINUTE as usize;
         // For each minute, the runs that were last active in the one before.
         let mut ended = vec![0; minutes.len() + 1];
         let mut active = 0;

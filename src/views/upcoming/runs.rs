@@ -56,10 +56,9 @@ impl Upcoming {
                 &alike[0].schedule,
                 alike.iter().filter_map(|it| it.first).min(),
             );
-            let mut coming = schedule.ticks_from(first).peekable();
-            let mut ticks =
-                Vec::from_iter(std::iter::from_fn(|| coming.next_if(|&tick| tick < end)));
-            ticks.push(coming.next().unwrap_or(Timestamp::MAX));
+            let mut ticks = schedule.ticks(first, end);
+            let beyond = ticks.last().and_then(|&last| schedule.tick_after(last));
+            ticks.push(beyond.unwrap_or(Timestamp::MAX));
             for plan in alike {
                 for (job, run) in plan.jobs.iter().filter(|(_, run)| is_within(run)) {
                     take(plan, *run, Some(job));
