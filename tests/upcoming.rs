@@ -1,7 +1,10 @@
 //! What `upcoming` expects, against what the simulated controller then does.
 
 use std::process::Command;
+use std::sync::Arc;
 
+use cronjob_exporter::cluster::Clock;
+use cronjob_exporter::commands::exporter::Exporter;
 use cronjob_exporter::core::facts::Id;
 use cronjob_exporter::core::fleet::Fleet;
 use cronjob_exporter::core::health::{ExpectedRun, Prospect};
@@ -10,6 +13,8 @@ use cronjob_exporter::core::reasons::StuckReason;
 use cronjob_exporter::core::record::Fate;
 use cronjob_exporter::core::schedule::Zone;
 use cronjob_exporter::core::time::{DAY, HOUR, MINUTE, Seconds, Timestamp};
+use cronjob_exporter::server::Site;
+use cronjob_exporter::simulator::demo::Demo;
 use cronjob_exporter::simulator::{Manifest, Simulator, Work};
 use cronjob_exporter::views::upcoming::{Load, Upcoming, Window};
 use serde_json::Value;
@@ -261,5 +266,30 @@ fn the_list_and_the_drawing_agree() {
     assert!(
         worst.contains("02:30") && worst.contains("platform/postgres-backup"),
         "{drawing}"
+    );
+}
+
+#[test]
+fn the_page_draws_the_next_day_of_a_namespace() {
+    let clock = Arc::new(Clock::default());
+    let (mut fleet, now) = (Fleet::new(Settings::default(), 1), clock.now());
+    Demo::new(&mut fleet, now, &[], true);
+    let exporter = Exporter::new(fleet, clock, true);
+    let page = |namespace| {
+        exporter
+            .page("/", &format!("view=upcoming&namespace={namespace}"))
+            .unwrap()
+            .text
+    };
+    let platform = page("platform");
+    assert_eq!(platform.matches("<path d=\"M0 0V-").count(), 2);
+    for text in ["at most 2", "00:00</b> 2 starts", "platform/cert-renewal"] {
+        assert!(platform.contains(text), "{text}");
+    }
+    let nowhere = page("<b>nowhere");
+    assert!(
+        nowhere.contains("at most 0")
+            && !nowhere.contains("<path")
+            && !nowhere.contains("<b>nowhere")
     );
 }
