@@ -1,5 +1,6 @@
 //! The page, rendered in this process from the demo and from fleets made here.
 
+use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use cronjob_exporter::cluster::{Clock, Subscriber};
@@ -15,19 +16,16 @@ use cronjob_exporter::simulator::{Manifest, Simulator, Work};
 use cronjob_exporter::views::page::{self, Frame};
 use cronjob_exporter::views::reply::Reply;
 use parking_lot::Mutex;
+use serde_json::{Value, json};
 
 fn unready() -> Exporter {
     Exporter::new(Fleet::new(Settings::default(), 1), Arc::default(), true)
 }
 
 static DEMO: LazyLock<Exporter> = LazyLock::new(|| {
-    let mut exporter = unready();
-    Demo::new(
-        &mut exporter.fleet.lock(),
-        exporter.clock.now(),
-        &["team".into()],
-        true,
-    );
+    let (mut fleet, clock) = (Fleet::new(Settings::default(), 1), Arc::<Clock>::default());
+    Demo::new(&mut fleet, clock.now(), &["team".into()], true);
+    let mut exporter = Exporter::new(fleet, clock, true);
     exporter.demo = true;
     exporter
 });
@@ -188,7 +186,11 @@ fn the_fleet_shows_the_verdicts_of_the_metrics_worst_first() {
         let mut states = between(row, "class=\"state ", "\"");
         states.retain(|state| !["healthy", "suspended"].contains(state));
         assert_eq!(states, problems, "{name}");
-        ranks.push((!problems.contains(&"stale"), problems.is_empty()));
+        let is_vital = verdict.cronjob.is_vital() && !problems.is_empty();
+        ranks.push((
+            !(problems.contains(&"stale") || is_vital),
+            problems.is_empty(),
+        ));
     }
     assert!(ranks.is_sorted(), "{ranks:?}");
     let troubled = ranks.iter().filter(|(_, healthy)| !healthy).count();
@@ -209,13 +211,14 @@ fn filters_combine_and_read_as_people_type_them() {
         ("q=Out+of+Memory", &["invoice-export"]),
         ("q=%22cannot+be+pulled%22", &["stock-sync"]),
         ("q=clock+change", &["postgres-backup"]),
-        ("q=no_active_deadline", &["stock-sync", "heartbeat"]),
+        ("q=no_active_deadline+shop%2F", &["stock-sync"]),
         ("problem=risk", &["heartbeat", "postgres-backup"]),
-        ("problem=Blocked", &["stock-sync"]),
-        ("problem=suspended", &["newsletter"]),
+        ("problem=Blocked&namespace=shop", &["stock-sync"]),
+        ("problem=suspended", &["legacy-import", "newsletter"]),
+        ("problem=long-suspended", &["legacy-import"]),
         (
             "namespace=billing&problem=any",
-            &["invoice-export", "year-end-close"],
+            &["year-end-close", "invoice-export"],
         ),
         (
             "namespace=+BILLING&q=r&problem=healthy",
@@ -262,6 +265,7 @@ fn every_link_is_relative_and_leads_to_a_page() {
     for link in between(&pages, "href=\"", "\"") {
         match link.strip_prefix('?') {
             Some(query) => _ = html(&*DEMO, &query.replace("&#38;", "&")),
+            None if link.starts_with("alerts/") => assert!(Path::new(link).exists(), "{link}"),
             None => assert!(["metrics", "data:,", "#list"].contains(&link), "{link}"),
         }
     }
@@ -510,4 +514,106 @@ fn no_filter_changes_the_heading() {
     let filtered = html(&*DEMO, "q=backup&problem=failing");
     assert_eq!(heading(&filtered), heading(&html(&*DEMO, "")));
     assert_has(&filtered, &["0 of them match these filters"]);
+}
+
+#[test]
+fn the_fleet_leads_with_a_shared_cause_whose_link_lists_its_members() {
+    let page = html(&*DEMO, "");
+    let lead = page.split_once("<form").unwrap().0;
+    assert_has(
+        lead,
+        &[
+            "A container cannot be set up: 5 CronJobs in namespace search.",
+            "shop/legacy-import</a>",
+        ],
+    );
+    assert!(!lead.contains("shop/newsletter"));
+    let link = between(lead, "shared\"><a href=\"?", "\"")[0].replace("&#38;", "&");
+    assert_eq!(link, "namespace=search&incident=config_error");
+    for query in [&link, "incident=config_error"] {
+        let members = names(&*DEMO, query);
+        assert!(members.len() == 5 && members.iter().all(|it| it.starts_with("index-")));
+    }
+    for query in [
+        "incident=not_attempted",
+        "incident=config_error&namespace=shop",
+    ] {
+        assert_has(&html(&*DEMO, query), &["That incident has passed."]);
+    }
+    assert!(!html(&unready(), "incident=not_attempted").contains("has passed"));
+    assert_has(
+        &html(&*DEMO, "namespace=search&cronjob=index-orders"),
+        &["has stopped other CronJobs too"],
+    );
+
+    let data = |query| {
+        serde_json::from_str::<Value>(&DEMO.page("/api/status", query).unwrap().text).unwrap()
+    };
+    assert_eq!(
+        data("cronjob=index-orders")["incidents"][0]["cronjobs"],
+        json!(["search/index-orders"])
+    );
+    assert_eq!(data("")["incidents"][0]["reason"], "config_error");
+    assert!(data("namespace=shop")["incidents"].is_null());
+}
+
+#[test]
+fn a_stalled_controller_is_one_line_above_its_cronjobs() {
+    let manifest = |nth| Manifest::new(Id::new("shop", &format!("task-{nth}")), "* * * * *");
+    let mut staged = Staged::new(HOUR, (0..6).map(manifest));
+    staged.until(20 * MINUTE).cluster.stop_controller();
+    let staged = staged.finish();
+    assert_has(
+        &html(&staged, ""),
+        &[
+            "The CronJob controller is not starting Jobs: 6 CronJobs",
+            "CronJobControllerStalled.md",
+        ],
+    );
+    assert_eq!(names(&staged, "incident=not_attempted").len(), 6);
+}
+
+#[test]
+fn a_setting_says_where_it_came_from() {
+    for (query, expected) in [
+        (
+            "namespace=billing&cronjob=payment-retry",
+            ["high", "Namespace"],
+        ),
+        ("namespace=shop&cronjob=stock-sync", ["normal", "default"]),
+    ] {
+        let page = html(&*DEMO, query);
+        let told = between(&page, "<dt>importance</dt>", "</dd>")[0];
+        assert!(expected.iter().all(|it| told.contains(it)), "{told}");
+        let data: Value =
+            serde_json::from_str(&DEMO.page("/api/explain", query).unwrap().text).unwrap();
+        assert_eq!(
+            data["settings"][0],
+            json!({"name": "importance", "value": expected[0], "source": expected[1]})
+        );
+    }
+}
+
+#[test]
+fn a_deleted_cronjob_has_no_settings_or_risks() {
+    let vital = sync("* * * * *").annotated("cronjob-exporter/importance", "high");
+    let mut staged = Staged::new(HOUR, [vital]);
+    staged
+        .until(20 * MINUTE)
+        .cluster
+        .delete(&Id::new("shop", "sync"));
+    let page = html(&staged.finish(), OWN_PAGE);
+    assert_eq!(between(&page, "class=\"state ", "\""), ["deleted"]);
+    assert!(!page.contains("Settings") && !page.contains("Configuration risks"));
+}
+
+#[test]
+fn a_run_whose_pod_never_started_has_no_run_time() {
+    let waits = sync("@every 30m").work(Work::never_starts(StuckReason::ImagePull));
+    let page = html(
+        &Staged::new(50 * MINUTE, [waits.active_deadline(10 * MINUTE)]).finish(),
+        OWN_PAGE,
+    );
+    assert_eq!(timeline(&page), ["failed"]);
+    assert!(!page.contains("class=\"ran\""));
 }

@@ -173,6 +173,7 @@ impl Adviser<'_> {
             r#"patch cronjob {} -p '{{"spec":{{"suspend":false}}}}'"#,
             self.name
         );
-        (self.verdict.cronjob.suspend).then(|| self.step("Resume it", &patch))
+        (self.verdict.cronjob.suspend && !self.verdict.is_deleted())
+            .then(|| self.step("Resume it", &patch))
     }
 }

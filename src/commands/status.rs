@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use anyhow::Context;
-use serde_json::json;
 
 use super::flags::{Output, StatusFlags};
 use super::read_cluster::{doubt_zone, read_cluster};
@@ -13,6 +12,7 @@ use crate::cluster::{Selection, decode, list};
 use crate::core::facts::{Id, Object};
 use crate::core::verdict::Verdict;
 use crate::views::json;
+use crate::views::words::shared::SharedCause;
 use crate::views::words::{self, problems};
 
 const WIDEST_SCHEDULE: usize = 40;
@@ -43,15 +43,19 @@ pub async fn report(session: &Session<'_>, flags: &StatusFlags) -> anyhow::Resul
         note(&doubt);
     }
 
+    let shared = match (&namespace, &chosen) {
+        (None, None) => SharedCause::all(&fleet),
+        _ => SharedCause::among(&fleet, |id| {
+            namespace.as_ref().is_none_or(|it| *it == id.namespace)
+                && chosen.as_ref().is_none_or(|ids| ids.contains(id))
+        }),
+    };
     let troubled = verdicts
         .iter()
         .filter(|verdict| !verdict.problems.is_empty())
         .count();
     let (screen, footnote) = match (flags.common.output, verdicts.first()) {
-        (Some(Output::Json), _) => {
-            let items = verdicts.iter().copied().map(json::verdict);
-            (Screen::verbatim(json::list(json!({}), items)), None)
-        }
+        (Some(Output::Json), _) => (Screen::verbatim(json::status(&verdicts, &shared)), None),
         (_, None) => {
             let place = namespace
                 .map(|name| format!(" in {name} namespace"))
@@ -69,7 +73,10 @@ pub async fn report(session: &Session<'_>, flags: &StatusFlags) -> anyhow::Resul
                 "{troubled} of {} in trouble. To see why: {program} explain {name} {place}",
                 verdicts.len()
             );
-            (table(&verdicts, flags), (troubled > 0).then_some(hint))
+            (
+                table(&verdicts, &shared, flags),
+                (troubled > 0).then_some(hint),
+            )
         }
     };
     Ok(Printout {
@@ -99,7 +106,7 @@ async fn matching(
     Ok(objects.filter_map(id).collect())
 }
 
-fn table(verdicts: &[&Verdict], flags: &StatusFlags) -> Screen {
+fn table(verdicts: &[&Verdict], shared: &[SharedCause], flags: &StatusFlags) -> Screen {
     let header = [
         "NAMESPACE",
         "NAME",
@@ -144,6 +151,11 @@ fn table(verdicts: &[&Verdict], flags: &StatusFlags) -> Screen {
     let rows = std::iter::once(header.map(plain)).chain(verdicts.iter().map(row));
     let rows: Vec<Vec<Cell>> = rows.map(|row| row[first..end].to_vec()).collect();
     let mut screen = Screen::default();
+    for cause in shared {
+        screen.line(0, (BAD, format!("Shared cause: {}", cause.headline)));
+        screen.line(2, plain(cause.remedy));
+        screen.line(0, plain(""));
+    }
     screen.table(0, &rows);
     screen
 }

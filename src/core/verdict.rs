@@ -62,6 +62,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn is_deleted(&self) -> bool {
+        (self.problems.first()).is_some_and(|root| root.cause == Cause::Deleted)
+    }
+
     pub fn is_out_of_date(&self) -> bool {
         self.now - self.as_of > FRESH_FOR
     }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::{Cluster, Manifest, Simulator, Work, demo_past, label_selector};
-use crate::core::facts::{Id, Object, Resource};
+use crate::core::annotations::Annotations;
+use crate::core::facts::{Id, Markings, Object, Resource};
 use crate::core::fleet::{Fleet, Update};
 use crate::core::reasons::{FailReason, StuckReason};
-use crate::core::time::{HOUR, MINUTE, Seconds, Timestamp};
+use crate::core::time::{DAY, HOUR, MINUTE, Seconds, Timestamp};
 
 /// A little over a day, so that each nightly run has ended once.
 const PLAYED: Seconds = 26 * HOUR;
@@ -17,7 +18,12 @@ const HELD_UP: [(&str, Seconds); 2] = [("clickstream-rollup", 5), ("funnel-expor
 /// When there is room, after each tick: for longer than the controller waits between two retries.
 const ROOM: Range<Seconds> = 35 * MINUTE..57 * MINUTE;
 
-const NAMESPACES: [&str; 4] = ["analytics", "billing", "platform", "shop"];
+/// The CronJobs of a namespace whose Secret is gone, so that they share one cause.
+const INDEXERS: [&str; 5] = ["brands", "orders", "prices", "reviews", "stores"];
+/// How long `legacy-import` has been suspended.
+const SUSPENDED_FOR: Seconds = 16 * DAY;
+
+const NAMESPACES: [&str; 5] = ["analytics", "billing", "platform", "search", "shop"];
 /// The one label of each CronJob. Its value is the namespace.
 const LABEL: &str = "team";
 
@@ -58,7 +64,16 @@ impl Demo {
         simulator.watch(Resource::Pods).forbidden = !pods;
         let mut random = fastrand::Rng::with_seed(1);
         for mut manifest in cronjobs() {
-            let past = demo_past::record(&manifest, now - PLAYED, &mut random);
+            let ran_until = now
+                - if manifest.spec.suspend {
+                    SUSPENDED_FOR
+                } else {
+                    PLAYED
+                };
+            let mut past = demo_past::record(&manifest, ran_until, &mut random);
+            // The status tells of this one, which must not be on record twice.
+            let last_run = past.record.history.rows.pop_if(|_| manifest.spec.suspend);
+            let id = past.id.clone();
             if namespaces.contains(&&*past.id.namespace) {
                 fleet.recall(past, now - PLAYED);
             }
@@ -67,7 +82,18 @@ impl Demo {
                 manifest.spec.labels.push((LABEL.into(), team));
             }
             simulator.cluster.create(manifest);
+            if let Some(run) = last_run {
+                simulator.cluster.patch(&id, |it| {
+                    (it.created, it.last_schedule) = (run.at - DAY, Some(run.at));
+                    it.last_success = run.time(run.ended);
+                });
+            }
         }
+        let vital = Markings {
+            annotations: Annotations::read([("cronjob-exporter/importance", "high")]),
+            labels: Vec::new(),
+        };
+        simulator.cluster.mark_namespace("billing", vital);
         let mut demo = Self {
             simulator,
             namespaces,
@@ -86,6 +112,11 @@ impl Demo {
         (demo.play(fleet, now - 150 * MINUTE))
             .set_work(&Id::new("billing", "invoice-export"), out_of_memory);
         (demo.play(fleet, now - 80 * MINUTE)).set_work(&Id::new("shop", "stock-sync"), bad_image);
+        let cluster = demo.play(fleet, now - 25 * MINUTE);
+        for index in INDEXERS {
+            let id = Id::new("search", &format!("index-{index}"));
+            cluster.set_work(&id, Work::never_starts(StuckReason::ConfigError));
+        }
         demo.play(fleet, now);
         demo
     }
@@ -141,6 +172,7 @@ fn cronjobs() -> Vec<Manifest> {
     };
     let mut cronjobs = vec![
         careful("analytics", "model-training", "0 */6 * * *", HOUR).work(needs_a_node),
+        careful("analytics", "session-report", "10 * * * *", 7 * MINUTE),
         careful("billing", "exchange-rates", "*/30 * * * *", MINUTE).work(needs_a_retry),
         careful("billing", "invoice-export", "20 * * * *", 5 * MINUTE),
         careful("billing", "payment-retry", "*/15 * * * *", 90),
@@ -150,6 +182,7 @@ fn cronjobs() -> Vec<Manifest> {
         plain("platform", "heartbeat", "* * * * *", 8).starting_deadline(5),
         careful("platform", "postgres-backup", "30 2 * * *", 25 * MINUTE).zone("Europe/Berlin"),
         plain("shop", "cart-cleanup", "*/5 * * * *", 40).replace(),
+        careful("shop", "legacy-import", "0 4 * * *", 12 * MINUTE).with(|it| it.suspend = true),
         careful("shop", "newsletter", "0 */4 * * *", 6 * MINUTE).zone("America/New_York"),
         careful("shop", "product-feed", "45 */2 * * *", 4 * MINUTE),
         plain("shop", "stock-sync", "*/10 * * * *", 2 * MINUTE).forbid(),
@@ -157,5 +190,10 @@ fn cronjobs() -> Vec<Manifest> {
     cronjobs.extend(HELD_UP.map(|(name, minute)| {
         careful("analytics", name, &format!("{minute} * * * *"), 3 * MINUTE)
     }));
+    cronjobs.extend(
+        INDEXERS.map(|index| {
+            plain("search", &format!("index-{index}"), "*/15 * * * *", MINUTE).forbid()
+        }),
+    );
     cronjobs
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::reply::Reply;
 use super::report::{Period, Report};
 use super::words::advice::Findings;
+use super::words::shared::SharedCause;
 use super::{json, words};
 use crate::core::facts::{Id, Resource};
 use crate::core::fleet::Fleet;
@@ -69,13 +70,16 @@ impl ApiRequest<'_> {
     }
 
     fn status(&self) -> Result<String, Refusal> {
-        let (all, is_chosen) = (self.fleet.lock().verdicts(self.now), self.choice());
+        let (fleet, is_chosen) = (self.fleet.lock(), self.choice());
+        let shared = match self.field("namespace").or(self.field("cronjob")) {
+            Some(_) => SharedCause::among(&fleet, &is_chosen),
+            None => SharedCause::all(&fleet),
+        };
+        let all = fleet.verdicts(self.now);
+        drop(fleet);
         let mut verdicts = Vec::from_iter(all.iter().filter(|it| is_chosen(&it.cronjob.id)));
         words::sort_worst_first(&mut verdicts);
-        Ok(json::list(
-            json!({}),
-            verdicts.into_iter().map(json::verdict),
-        ))
+        Ok(json::status(&verdicts, &shared))
     }
 
     fn explain(&self) -> Result<String, Refusal> {
@@ -84,10 +88,10 @@ impl ApiRequest<'_> {
         let id = Id::new(&namespace.to_lowercase(), &name.to_lowercase());
         let fleet = self.fleet.lock();
         let is_current = fleet.proven(Resource::CronJobs) >= Some(self.now - FRESH_FOR);
-        match fleet.cronjob(&id, self.now) {
-            Some(cronjob) => Ok(json::text(&json::story(
-                &cronjob.story(),
-                &Findings::default(),
+        match fleet.cronjob(&id, self.now).map(|it| it.story()) {
+            Some(story) => Ok(json::text(&json::story(
+                &story,
+                &Findings::of(&fleet, &story.verdict),
             ))),
             None if is_current => Err((404, "no such CronJob is watched".into())),
             None => Err((

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use super::words::advice::{FieldChange, Findings};
+use super::words::shared::SharedCause;
 use crate::core::facts::Id;
 use crate::core::record::{Fate, Occurrence};
 use crate::core::text::is_unsafe;
 use crate::core::time::{Timestamp, minute};
 use crate::core::verdict::{Problem, Story, Verdict};
-use crate::views::words::problems;
+use crate::views::words::{incidents, problems};
 
 pub fn time(at: impl Into<Option<Timestamp>>) -> Option<String> {
     Some(jiff::Timestamp::from_second(at.into()?).ok()?.to_string())
@@ -47,6 +48,27 @@ pub fn verdict(verdict: &Verdict) -> Value {
     })
 }
 
+/// The verdicts as `items`, beside any `incidents`.
+pub fn status(verdicts: &[&Verdict], shared: &[SharedCause]) -> String {
+    let head = match shared {
+        [] => json!({}),
+        _ => json!({"incidents": Value::from_iter(shared.iter().map(incident))}),
+    };
+    list(head, verdicts.iter().copied().map(verdict))
+}
+
+fn incident(shared: &SharedCause) -> Value {
+    let (incident, members) = (&shared.incident, shared.members.iter());
+    json!({
+        "alert": incidents::alert_name(incident.kind),
+        "reason": incident.cause.reason(),
+        "namespace": incident.namespace,
+        "since": time(incident.since),
+        "message": shared.headline,
+        "cronjobs": Value::from_iter(members.map(|id| format!("{}/{}", id.namespace, id.name))),
+    })
+}
+
 pub fn story(story: &Story, findings: &Findings) -> Value {
     let mut value = verdict(&story.verdict);
     let rows = story.history.iter();
@@ -65,6 +87,11 @@ pub fn story(story: &Story, findings: &Findings) -> Value {
     value["changes"] = Value::from(compared.map(|([success, trouble], fields)| {
         json!({"fromJob": success, "toJob": trouble, "fields": Value::from_iter(fields.iter().map(field))})
     }));
+    value["incident"] = findings.shared.as_ref().map(incident).into();
+    let settings = findings.settings.iter();
+    value["settings"] = Value::from_iter(
+        settings.map(|it| json!({"name": it.name, "value": it.value, "source": it.source})),
+    );
     value["commands"] = Value::from_iter(findings.steps.iter().map(|step| step.command.as_str()));
     value
 }
@@ -108,8 +135,8 @@ pub fn text(value: &Value) -> String {
 pub fn list(mut head: Value, items: impl Iterator<Item = Value>) -> String {
     head["items"] = json!([]);
     let head = text(&head);
-    let (before, after) = head.split_once("[]").unwrap_or_default();
-    let mut list = format!("{before}[");
+    let (before, after) = head.split_once(r#""items": []"#).unwrap_or_default();
+    let mut list = format!(r#"{before}"items": ["#);
     for (nth, item) in items.enumerate() {
         list += if nth == 0 { "\n    " } else { ",\n    " };
         list += &escaped(item.to_string());

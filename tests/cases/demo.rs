@@ -16,6 +16,12 @@ fn the_demo_shows_every_problem_and_mostly_health_at_any_time() {
             let all = verdicts.iter().flat_map(|verdict| &verdict.problems);
             let kinds = BTreeSet::from_iter(all.map(|problem| problem.cause.problem()));
             assert_eq!(kinds.len(), 7, "{kinds:?} after {} s", now - start);
+            let shared = fleet
+                .attention()
+                .incidents()
+                .iter()
+                .map(|it| (it.cause.reason(), it.members));
+            assert_eq!(Vec::from_iter(shared), [("config_error", 5)]);
             let healthy = verdicts
                 .iter()
                 .filter(|verdict| verdict.problems.is_empty());
@@ -35,7 +41,7 @@ fn the_demo_shows_only_what_a_selector_chooses() {
         Fleet::new(Settings::default(), 1),
         time("2027-07-01 13:36", 0),
     );
-    let chosen = selected_namespaces(Some("team notin (shop, analytics), team!=platform"));
+    let chosen = selected_namespaces(Some("team notin (shop, search, analytics), team!=platform"));
     Demo::within(chosen.unwrap(), &mut fleet, now, &[], true);
     let namespaces = BTreeSet::from_iter(fleet.records().map(|(id, ..)| id.namespace.as_str()));
     assert_eq!(namespaces, ["billing"].into());

@@ -130,6 +130,7 @@ fn status_and_explain_give_the_exporters_verdicts_with_evidence() {
         &story["problems"][0],
         &history[0],
         &story["evidence"][0],
+        &story["settings"][0],
     ] {
         for field in object.as_object().unwrap().keys() {
             assert!(
@@ -431,4 +432,42 @@ fn explain_finds_a_cronjob_beyond_the_neighbours_that_it_reads() {
         ));
     }
     run(&plane.kubeconfig, "explain crowd/task-500").expect(0, &["suspended"]);
+}
+
+#[test]
+fn status_leads_with_a_shared_cause_and_explain_names_the_source_of_a_setting() {
+    let plane = Plane::shared();
+    let namespace = plane.namespace("commands-shared");
+    plane.kubectl(&[
+        "annotate",
+        "namespace",
+        "commands-shared",
+        "cronjob-exporter/pod-start-grace=5s",
+    ]);
+    for nth in 0..5 {
+        let name = format!("task-{nth}");
+        let mut object = cronjob(
+            &name,
+            &[Play::ConfigError],
+            json!({"schedule": "@every 1000h"}),
+        );
+        object["metadata"]["labels"] = json!({"nth": nth.to_string()});
+        namespace.create(&object);
+        namespace.run_manually(&name, &name);
+    }
+    let command = |line: &str| run(&namespace.kubeconfig, &format!("{line} -n commands-shared"));
+    eventually("the alerts' wait is over", 240, || {
+        command("status").out.starts_with("Shared cause")
+    });
+    command("status").expect(1, &["cannot be set up: 5 of these CronJobs."]);
+    let incidents = command("status -l nth=3 -o json").json()["incidents"].take();
+    assert_eq!(incidents[0]["cronjobs"], json!(["commands-shared/task-3"]));
+    let text = command("explain task-0 --grace=2m")
+        .expect(1, &["stopped other CronJobs too"])
+        .out;
+    let words = Vec::from_iter(text.split_whitespace()).join(" ");
+    assert!(
+        words.contains("importance normal default grace 2m flag pod-start-grace 5s Namespace"),
+        "{text}"
+    );
 }

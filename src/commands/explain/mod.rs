@@ -36,6 +36,7 @@ pub async fn report(session: &Session<'_>, flags: &ExplainFlags) -> anyhow::Resu
         evidence,
         changes,
         steps: next_steps(session, &story),
+        ..Findings::of(&fleet, &story.verdict)
     };
     let screen = match flags.common.output {
         Some(Output::Json) => Screen::verbatim(json::text(&json::story(&story, &findings))),

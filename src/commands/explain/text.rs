@@ -7,6 +7,7 @@ use crate::core::facts::Id;
 use crate::core::time::Timestamp;
 use crate::core::verdict::Story;
 use crate::views::words::advice::{FieldChange, Findings, Message, Step};
+use crate::views::words::settings::Setting;
 use crate::views::words::ticks::{TickLabel, TickRow, ticks};
 use crate::views::words::{self, problems, remedies, risks};
 
@@ -15,9 +16,14 @@ const TICKS_SHOWN: usize = 10;
 pub fn screen(story: &Story, findings: &Findings, is_wide: bool) -> Screen {
     let mut screen = Screen::default();
     write_verdict(&mut screen, story);
+    if let Some(shared) = &findings.shared {
+        screen.heading("Shared cause");
+        screen.line(2, plain(format!("{} {}", shared.headline, shared.remedy)));
+    }
     write_evidence(&mut screen, &findings.evidence, story.verdict.now);
     write_changes(&mut screen, story, findings.changes.as_deref());
     write_facts(&mut screen, story);
+    write_settings(&mut screen, &findings.settings);
     write_ticks(
         &mut screen,
         story,
@@ -98,6 +104,17 @@ fn write_facts(screen: &mut Screen, story: &Story) {
     screen.table(2, &rows);
 }
 
+fn write_settings(screen: &mut Screen, settings: &[Setting]) {
+    if !settings.is_empty() {
+        screen.heading("Settings, and where each came from");
+    }
+    let row = |it: &Setting| {
+        let style = if it.source == "default" { QUIET } else { PLAIN };
+        Vec::from([&it.name, &it.value, it.source].map(|text| (style, text.into())))
+    };
+    screen.table(2, &Vec::from_iter(settings.iter().map(row)));
+}
+
 fn write_ticks(screen: &mut Screen, story: &Story, shown: usize) {
     screen.heading(&format!("Recent ticks, in {}", words::zone_name(story)));
     let ticks = ticks(story);
@@ -147,7 +164,9 @@ fn write_ticks(screen: &mut Screen, story: &Story, shown: usize) {
     let limits = format!(
         "The cluster keeps only {successes} succeeded and {failures} failed Jobs{ttl}, and Events for about an hour."
     );
-    screen.line(2, (QUIET, limits));
+    if !story.verdict.is_deleted() {
+        screen.line(2, (QUIET, limits));
+    }
 }
 
 fn write_advice(screen: &mut Screen, story: &Story, steps: &[Step]) {

@@ -64,7 +64,7 @@ impl<'a> Judge<'a> {
             troubled_since: self.troubled_since(&problems),
             suspended_since: self.suspended_since(),
             problems,
-            risks: self.risks(),
+            risks: (ledger.specs.deleted).map_or_else(|| self.risks(), |_| Vec::new()),
             lateness: oldest_unmet.map_or(0, |tick| (self.moment.watermark - tick).max(0)),
             missed_schedules: self.missed().map_or(0, |missed| missed.count),
             blocking_job: blocker.cloned(),

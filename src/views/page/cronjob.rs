@@ -6,14 +6,16 @@ use parking_lot::Mutex;
 use super::frame::{self, Frame};
 use super::query::Query;
 use super::record::Weeks;
+use crate::core::attention::AlertKind;
 use crate::core::duration;
 use crate::core::facts::Id;
 use crate::core::fleet::Fleet;
 use crate::core::time::Seconds;
 use crate::core::verdict::Story;
 use crate::views::reply::Reply;
+use crate::views::words::advice::Findings;
 use crate::views::words::ticks::{TickRow, ticks};
-use crate::views::words::{self, problems, remedies, risks};
+use crate::views::words::{self, problems, remedies, risks, shared};
 
 const TICKS_SHOWN: usize = 50;
 /// The earlier ones are folded away.
@@ -26,6 +28,7 @@ struct CronJobPage<'a> {
     id: &'a Id,
     namespace_link: String,
     story: Story,
+    findings: Findings,
     weeks: Weeks,
     /// Newest first.
     timeline: Vec<TickRow>,
@@ -41,11 +44,18 @@ struct AbsentPage<'a> {
 }
 
 pub(super) fn render(fleet: &Mutex<Fleet>, frame: Frame, id: &Id) -> Reply {
-    let found = fleet.lock().cronjob(id, frame.now).map(|cronjob| {
-        let story = cronjob.story();
-        (Weeks::of(&story, cronjob.record()), story)
-    });
-    let Some((weeks, story)) = found else {
+    let found = {
+        let fleet = fleet.lock();
+        fleet.cronjob(id, frame.now).map(|cronjob| {
+            let story = cronjob.story();
+            (
+                Weeks::of(&story, cronjob.record()),
+                Findings::of(&fleet, &story.verdict),
+                story,
+            )
+        })
+    };
+    let Some((weeks, findings, story)) = found else {
         let is_certain = frame.sees(&id.namespace);
         let status = if is_certain { 404 } else { 503 };
         return frame::page(
@@ -68,6 +78,7 @@ pub(super) fn render(fleet: &Mutex<Fleet>, frame: Frame, id: &Id) -> Reply {
         namespace_link,
         timeline: ticks(&story).into_iter().rev().collect(),
         story,
+        findings,
         weeks,
     };
     frame::page(200, &page)

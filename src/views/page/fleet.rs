@@ -1,5 +1,7 @@
 //! Every CronJob, worst first.
 
+use std::collections::HashSet;
+
 use askama::Template;
 use parking_lot::Mutex;
 use strum::{VariantArray, VariantNames};
@@ -7,10 +9,14 @@ use strum::{VariantArray, VariantNames};
 use super::frame::{self, Frame};
 use super::query::Query;
 use super::search::{Distance, MOST_WORDS, Search};
+use crate::core::attention::LONG_SUSPENSION;
+use crate::core::duration;
+use crate::core::facts::Id;
 use crate::core::fleet::Fleet;
 use crate::core::risk::Risk;
 use crate::core::verdict::{Cause, Story, Verdict};
 use crate::views::reply::Reply;
+use crate::views::words::shared::{self, SharedCause};
 use crate::views::words::ticks::{TickLabel, TickRow, ticks};
 use crate::views::words::{self, problems, risks};
 
@@ -19,8 +25,18 @@ const TICKS_IN_STRIP: usize = 20;
 /// More would make the page large; the rest can still be typed.
 const NAMESPACES_OFFERED: usize = 500;
 /// What `?problem=` takes beside the problems and `any`.
-const OTHER_STATES: [&str; 5] = [AT_RISK, "healthy", "suspended", "deleting", "ignored"];
+const OTHER_STATES: [&str; 6] = [
+    AT_RISK,
+    "healthy",
+    "suspended",
+    LONG_SUSPENDED,
+    "deleting",
+    "ignored",
+];
 const AT_RISK: &str = "risk";
+const LONG_SUSPENDED: &str = "long-suspended";
+/// Of the shared causes, and of the long suspensions, above the list.
+const NOTES_SHOWN: usize = 5;
 
 #[derive(Template)]
 #[template(path = "fleet.html")]
@@ -30,6 +46,10 @@ struct FleetPage<'a> {
     is_refused: bool,
     /// Whatever the filters are.
     all: Census,
+    shared: &'a [SharedCause],
+    /// No CronJob is left of the incident that is asked for.
+    has_passed: bool,
+    long_suspended: Vec<&'a Verdict>,
     namespaces: Vec<&'a str>,
     /// Of the CronJobs that the text and the namespace select.
     found: usize,
@@ -65,14 +85,33 @@ struct Row {
 }
 
 pub(super) fn render(fleet: &Mutex<Fleet>, frame: Frame, query: Query) -> Reply {
-    let all = fleet.lock().verdicts(frame.now);
+    let (all, shared) = {
+        let fleet = fleet.lock();
+        let shared = match query.namespace.is_empty() {
+            true => SharedCause::all(&fleet),
+            false => SharedCause::among(&fleet, |id| query.covers(id)),
+        };
+        (fleet.verdicts(frame.now), shared)
+    };
+    let named = shared
+        .iter()
+        .filter(|it| it.incident.cause.reason() == query.incident);
+    let members = HashSet::<&Id>::from_iter(named.flat_map(|it| &it.members));
+    let is_in_scope = |verdict: &&Verdict| {
+        let id = &verdict.cronjob.id;
+        query.covers(id) && (query.incident.is_empty() || members.contains(id))
+    };
     let search = Search::new(&query.text);
     let is_refused = search.is_none();
     let mut found = search.map_or(Vec::new(), |mut search| {
-        let in_namespace = (all.iter())
-            .filter(|it| query.namespace.is_empty() || it.cronjob.id.namespace == query.namespace);
-        Vec::from_iter(in_namespace.filter_map(|it| Some((search.distance(it)?, it))))
+        let in_scope = all.iter().filter(is_in_scope);
+        Vec::from_iter(in_scope.filter_map(|it| Some((search.distance(it)?, it))))
     });
+    let mut long_suspended = Vec::from_iter(
+        all.iter()
+            .filter(|it| is_long_suspended(it) && is_in_scope(it)),
+    );
+    long_suspended.sort_by_key(|it| it.suspended_since);
     let (found_count, chips) = (found.len(), chips(&query, &found));
     found.retain(|(_, verdict)| match query.problem.as_str() {
         "" => true,
@@ -100,6 +139,9 @@ pub(super) fn render(fleet: &Mutex<Fleet>, frame: Frame, query: Query) -> Reply 
     namespaces.dedup();
     namespaces.truncate(NAMESPACES_OFFERED);
     let fleet_page = FleetPage {
+        has_passed: !query.incident.is_empty() && members.is_empty() && frame.sees_all(),
+        shared: &shared,
+        long_suspended,
         frame,
         query,
         is_refused,
@@ -118,7 +160,13 @@ pub(super) fn render(fleet: &Mutex<Fleet>, frame: Frame, query: Query) -> Reply 
 
 /// The values of `?problem=` that list it.
 fn filed_under(verdict: &Verdict) -> impl Iterator<Item = &'static str> {
-    words::states(verdict).chain(words::notable_risks(verdict).next().map(|_| AT_RISK))
+    let at_risk = words::notable_risks(verdict).next().map(|_| AT_RISK);
+    let long_suspended = is_long_suspended(verdict).then_some(LONG_SUSPENDED);
+    words::states(verdict).chain(at_risk).chain(long_suspended)
+}
+
+fn is_long_suspended(verdict: &Verdict) -> bool {
+    (verdict.suspended_since).is_some_and(|since| verdict.as_of - since >= LONG_SUSPENSION)
 }
 
 fn chips(query: &Query, found: &[(Distance, &Verdict)]) -> Vec<Chip> {

@@ -1,5 +1,6 @@
 //! The query string, which chooses the page and filters it.
 
+use crate::core::attention::Incident;
 use crate::core::facts::Id;
 use crate::core::text::printable;
 
@@ -9,6 +10,8 @@ pub struct Query {
     pub text: String,
     pub namespace: String,
     pub problem: String,
+    /// The reason of a shared cause.
+    pub incident: String,
     pub cronjob: String,
     pub page: String,
     pub view: String,
@@ -25,6 +28,7 @@ impl Query {
             text: field("q"),
             namespace: field("namespace"),
             problem: field("problem"),
+            incident: field("incident"),
             cronjob: field("cronjob"),
             page: field("page"),
             view: field("view"),
@@ -39,8 +43,22 @@ impl Query {
         }
     }
 
+    pub fn of_incident(incident: &Incident) -> Self {
+        Self {
+            namespace: incident.namespace.as_deref().unwrap_or_default().into(),
+            incident: incident.cause.reason().into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn covers(&self, id: &Id) -> bool {
+        self.namespace.is_empty() || id.namespace == self.namespace
+    }
+
     pub fn filters(&self) -> bool {
-        !(self.text.is_empty() && self.namespace.is_empty() && self.problem.is_empty())
+        [&self.text, &self.namespace, &self.problem, &self.incident]
+            .iter()
+            .any(|it| !it.is_empty())
     }
 
     pub fn with_problem(&self, problem: &str) -> String {
@@ -69,6 +87,7 @@ impl Query {
             ("q", &self.text),
             ("namespace", &self.namespace),
             ("problem", &self.problem),
+            ("incident", &self.incident),
             ("cronjob", &self.cronjob),
             ("page", &self.page),
         ];

@@ -1,6 +1,10 @@
 //! What `explain` adds to a story.
 
+use super::settings::{Setting, settings};
+use super::shared::SharedCause;
+use crate::core::fleet::Fleet;
 use crate::core::time::Timestamp;
+use crate::core::verdict::Verdict;
 
 /// The cluster's own words on an object.
 pub struct Message {
@@ -18,13 +22,30 @@ pub struct Step {
     pub command: String,
 }
 
-/// What `explain` reads from the cluster and works out beside a story.
-#[derive(Default)]
+/// What is told beside a story.
 pub struct Findings {
+    pub shared: Option<SharedCause>,
+    pub settings: Vec<Setting>,
     pub evidence: Vec<Message>,
     /// Between the story's Job that succeeded and the one in trouble, if both could be read.
     pub changes: Option<Vec<FieldChange>>,
     pub steps: Vec<Step>,
+}
+
+impl Findings {
+    /// Those that need no further read of the cluster.
+    pub fn of(fleet: &Fleet, verdict: &Verdict) -> Self {
+        Self {
+            shared: SharedCause::of(fleet, &verdict.cronjob.id),
+            settings: match verdict.is_deleted() {
+                true => Vec::new(),
+                false => settings(&verdict.cronjob, fleet.settings()),
+            },
+            evidence: Vec::new(),
+            changes: None,
+            steps: Vec::new(),
+        }
+    }
 }
 
 /// A field in which the templates of two Jobs differ.

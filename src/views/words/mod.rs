@@ -6,6 +6,7 @@ pub mod problems;
 pub mod remedies;
 pub mod risks;
 pub mod settings;
+pub mod shared;
 pub mod ticks;
 mod times;
 
@@ -20,7 +21,7 @@ pub use times::{clock_time, local_time, relative, utc_time, zone_name};
 pub fn states(verdict: &Verdict) -> impl Iterator<Item = &'static str> + Clone {
     let causes = verdict.problems.iter().map(|problem| problem.cause);
     let standing = match &verdict.cronjob {
-        _ if causes.clone().any(|cause| cause == Cause::Deleted) => None,
+        _ if verdict.is_deleted() => None,
         cronjob if cronjob.terminating.is_some() => Some("deleting"),
         cronjob if cronjob.suspend => Some("suspended"),
         _ if causes.len() > 0 => None,
@@ -35,12 +36,13 @@ pub fn notable_risks(verdict: &Verdict) -> impl Iterator<Item = Risk> {
     (verdict.risks.iter().copied()).filter(|&risk| risk != Risk::NoActiveDeadline)
 }
 
-/// Stale CronJobs, whose alert is critical; then the others with problems, by when their trouble
-/// began; then the rest by name.
+/// CronJobs that are stale, or in trouble and of high importance; then the others in trouble; then
+/// the rest by name. Trouble is in the order of its beginning.
 pub fn rank(verdict: &Verdict) -> impl Ord {
     let stale = (verdict.problems.iter()).any(|problem| matches!(problem.cause, Cause::Stale(_)));
     let since = verdict.troubled_since.unwrap_or(Timestamp::MAX);
-    (!stale, since, &verdict.cronjob.id)
+    let is_urgent = stale || verdict.cronjob.is_vital() && !verdict.problems.is_empty();
+    (!is_urgent, since, &verdict.cronjob.id)
 }
 
 pub fn sort_worst_first(verdicts: &mut [&Verdict]) {
@@ -84,13 +86,12 @@ pub fn facts(story: &Story) -> Vec<(&'static str, String)> {
     };
     let next = verdict.next_schedule.filter(|_| !cronjob.suspend);
     let allowance = verdict.success_deadline.map(|_| brief(story.allowance));
+    // The saved state keeps only the timing of one that is gone.
+    let concurrency = (!verdict.is_deleted()).then_some(<&str>::from(cronjob.concurrency));
     let facts = [
         ("Schedule", Some(printable(&cronjob.schedule))),
         ("Time zone", Some(zone)),
-        (
-            "Concurrency",
-            Some(<&str>::from(cronjob.concurrency).into()),
-        ),
+        ("Concurrency", concurrency.map(String::from)),
         ("Starting deadline", cronjob.starting_deadline.map(brief)),
         ("Active deadline", cronjob.active_deadline.map(brief)),
         ("Run allowance", allowance),

@@ -5,7 +5,7 @@ use strum::{IntoStaticStr, VariantArray};
 use super::problems;
 use super::times::local_time;
 use crate::core::duration::brief;
-use crate::core::reasons::{RunResult, StuckReason};
+use crate::core::reasons::{FailReason, RunResult, StuckReason};
 use crate::core::record::{Fate, Occurrence, Outcome};
 use crate::core::text::printable;
 use crate::core::time::{Seconds, Timestamp};
@@ -87,10 +87,14 @@ impl TickRow {
         let running = entry
             .time(entry.pod_running)
             .filter(|_| entry.result.is_none());
+        // Its time would count from its Job's creation.
+        let never_ran = matches!(entry.fail_reason, Some(FailReason::Stuck(_)))
+            && entry.time(entry.pod_running).is_none();
         Self {
             job: printable(job),
             delays: [entry.job_created, entry.pod_running].map(|it| delay(it).unwrap_or_default()),
-            ran: (entry.duration()).or(running.map(|since| (verdict.as_of - since).max(0))),
+            ran: (entry.duration().filter(|_| !never_ran))
+                .or(running.map(|since| (verdict.as_of - since).max(0))),
             ..Self::without_run(story, entry.at, outcome, &details.join("; "))
         }
     }
