@@ -4,12 +4,15 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
+use cronjob_exporter::core::attention::AlertKind;
 use cronjob_exporter::core::reasons::{
     FailReason, InvalidReason, MissReason, RunResult, StaleReason, StuckReason,
 };
 use cronjob_exporter::core::risk::Risk;
 use cronjob_exporter::core::verdict::Cause;
 use cronjob_exporter::views::metrics::catalogue::METRICS;
+use cronjob_exporter::views::runbooks;
+use cronjob_exporter::views::words::incidents::alert_name;
 use serde_json::Value;
 use strum::{VariantArray, VariantNames};
 
@@ -53,6 +56,7 @@ fn values<T: VariantArray + Copy + Into<&'static str>>() -> Vec<&'static str> {
 
 fn reasons_of(problem: &str) -> Vec<&'static str> {
     match problem {
+        "deleted" => vec![Cause::Deleted.reason()],
         "invalid" => values::<InvalidReason>(),
         "stuck" => values::<StuckReason>(),
         "blocked" => vec![Cause::Blocked.reason()],
@@ -74,7 +78,7 @@ fn reasons_of(problem: &str) -> Vec<&'static str> {
 fn every_metric_is_in_the_catalogue_or_recorded() {
     let recorded = names_of("record");
     let is_metric = |word: &&str| {
-        let prefixes = ["cronjob_", "cronjob:", "instance:"];
+        let prefixes = ["cronjob_", "cronjob:", "cluster:"];
         prefixes.iter().any(|prefix| word.starts_with(prefix))
     };
     for (text, path) in sources() {
@@ -92,7 +96,6 @@ fn every_selector_names_labels_and_values_that_exist() {
     let results = values::<RunResult>();
     let mut checked = 0;
     for (text, path) in sources() {
-        let text = text.replace("cronjob:problem:trusted", "cronjob_problem");
         for metric in METRICS {
             let opening = format!("{}{{", metric.name);
             let selectors = text.split(&opening).skip(1);
@@ -133,20 +136,31 @@ fn every_alert_has_a_runbook_and_every_runbook_an_alert() {
         let expected = ["Meaning", "Impact", "Diagnosis", "Mitigation"];
         assert!(headings.eq(expected), "{path}");
 
-        let row = format!(
-            "(../{path}) | {} | {}",
-            field("/labels/severity"),
-            field("/for")
-        );
-        let kept = format!(
-            "| {} |",
-            rule["keep_firing_for"].as_str().unwrap_or("at once")
-        );
-        let docs = read("docs/alerts.md");
-        let rest = docs.lines().find_map(|line| Some(line.split_once(&row)?.1));
         assert!(
-            rest.is_some_and(|rest| rest.contains(&kept)),
-            "{row} {kept}"
+            read("docs/alerts.md").contains(&format!("(../{path})")),
+            "{path}"
+        );
+        let page = runbooks::render(&format!("/{path}")).expect(&path).text;
+        assert!(
+            page.contains("<h2>Mitigation</h2>") && !page.contains("|---"),
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn every_alert_of_the_core_has_a_rule_that_selects_it() {
+    for &kind in AlertKind::VARIANTS {
+        let name = alert_name(kind);
+        let rule = rules()
+            .into_iter()
+            .find(|rule| rule["alert"] == name)
+            .expect(&name);
+        assert!(
+            rule["expr"]
+                .as_str()
+                .unwrap()
+                .contains(&format!("{{alertname=\"{name}\"}}"))
         );
     }
 }
@@ -154,16 +168,32 @@ fn every_alert_has_a_runbook_and_every_runbook_an_alert() {
 #[test]
 fn every_problem_has_one_alert_whose_runbook_covers_each_reason() {
     for &problem in Cause::VARIANTS {
-        let mut alerts = rules();
-        alerts.retain(|rule| rule["labels"]["problem"] == problem);
-        assert_eq!(alerts.len(), 1, "{problem}");
-        let runbook = read(alerts[0]["annotations"]["runbook_url"].as_str().unwrap());
+        let kinds = AlertKind::VARIANTS
+            .iter()
+            .filter(|it| it.problem() == Some(problem));
+        let [&kind] = Vec::from_iter(kinds)[..] else {
+            panic!("{problem}");
+        };
+        let runbook = read(&format!("alerts/runbooks/{}.md", alert_name(kind)));
         for reason in reasons_of(problem) {
             assert!(
                 runbook.contains(&format!("`{reason}`")),
                 "{problem}: {reason}"
             );
         }
+    }
+}
+
+#[test]
+fn the_chart_has_true_copies_and_no_symbolic_link() {
+    let sources = files_in("dashboards").chain(["alerts/rules.yaml".into()]);
+    for source in sources {
+        let copy = PathBuf::from("deploy/helm/files").join(source.file_name().unwrap());
+        assert!(!copy.is_symlink());
+        assert!(
+            fs::read(&copy).unwrap() == fs::read(source).unwrap(),
+            "run scripts/update-deploy"
+        );
     }
 }
 

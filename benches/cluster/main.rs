@@ -4,6 +4,7 @@ mod contender;
 mod fill;
 #[path = "../../tests/cluster/harness/mod.rs"]
 mod harness;
+mod rules;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -12,7 +13,7 @@ use clap::Parser;
 use serde_json::json;
 
 use contender::{Contender, Kind, poll};
-use harness::{Exporter, Options, Plane, Prometheus};
+use harness::{Exporter, Options, Plane};
 
 const KINDS: [Kind; 3] = [Kind::Exporter, Kind::Peer, Kind::LeanPeer];
 const RUNS_A_SECOND: u64 = 10;
@@ -24,8 +25,11 @@ const LOAD_SECONDS: u64 = 360;
 #[derive(Parser)]
 struct Flags {
     /// A kube-state-metrics binary
-    #[arg(long)]
+    #[arg(long, default_value = "kube-state-metrics")]
     peer: PathBuf,
+    /// Measure only what these rule files cost Prometheus, for simulated fleets
+    #[arg(long)]
+    rules: Vec<PathBuf>,
     /// Cluster sizes, rising
     #[arg(long, value_delimiter = ',', default_value = "100,1000,10000")]
     cronjobs: Vec<usize>,
@@ -76,6 +80,12 @@ fn median(mut samples: Vec<f64>) -> Option<f64> {
 
 fn main() {
     let flags = Flags::parse();
+    if !flags.rules.is_empty() {
+        return flags
+            .cronjobs
+            .iter()
+            .for_each(|&size| rules::measure(&flags.rules, size, flags.rounds));
+    }
     let mut plane = Plane::start(&Options {
         api_only: true,
         ..Options::default()
@@ -151,7 +161,7 @@ fn measure_start(table: &mut Table, kind: Kind, flags: &Flags, plane: &Plane, si
     table.add("Peak memory, MiB", kind, contender.peak_mib());
 }
 
-/// The page, the commands and the rules, which kube-state-metrics does not have.
+/// The page and the commands, which kube-state-metrics does not have.
 fn measure_views(table: &mut Table, flags: &Flags, plane: &Plane) {
     let kind = Kind::Exporter;
     let (exporter, _) = Contender::start(kind, &flags.peer, &plane.kubeconfig);
@@ -173,19 +183,6 @@ fn measure_views(table: &mut Table, flags: &Flags, plane: &Plane) {
             table.add(row, kind, began.elapsed().as_secs_f64());
         }
     }
-    let target = json!({"job_name": "cronjob-exporter", "scrape_interval": "15s", "static_configs": [{"targets": [exporter.address]}]});
-    let rules = concat!(env!("CARGO_MANIFEST_DIR"), "/alerts/rules.yaml");
-    let prometheus =
-        Prometheus::start(&json!({"rule_files": [rules], "scrape_configs": [target]}).to_string());
-    poll(|| !prometheus.query("count(cronjob_info)").0.is_empty());
-    let groups = || prometheus.api("rules", &[("type", "record")])["groups"][0].take();
-    let before = groups()["lastEvaluation"].take();
-    poll(|| groups()["lastEvaluation"] != before);
-    table.add(
-        "Rule evaluation, ms",
-        kind,
-        groups()["evaluationTime"].as_f64().unwrap() * 1000.0,
-    );
 }
 
 /// What the exporter asks of the API server, from its start through some minutes.

@@ -11,10 +11,11 @@ replicas: 1
 
 # Watch only these namespaces, with a Role in each and no ClusterRole. They must exist.
 namespaces: []
+# Names, or patterns such as dev-*.
 namespacesDenylist: []
 # A label selector for CronJobs, such as team=data.
 selector: ""
-# CronJob labels to carry on cronjob_info and on alerts.
+# Labels of the CronJob, or else of its Namespace, to carry on cronjob_info and on alerts.
 labelsAllowlist: []
 # false withholds the permission to read Pods. Reasons get coarser.
 watchPods: true
@@ -23,6 +24,11 @@ state:
   enabled: true
 # More flags, such as --grace=2m or --log.format=json.
 extraArgs: []
+
+# Where people reach the exporter's page and Grafana. With these, each alert links to its CronJob
+# there (page_url, dashboard_url), and to its runbook on the exporter.
+externalUrl: ""
+grafanaUrl: ""
 
 # The name of your kube-prometheus-stack release. It turns on the three sections below, unless
 # their "enabled" is false, and adds the "release" label without which that stack ignores them.
@@ -34,15 +40,21 @@ serviceMonitor:
   enabled: null
   labels: {}
   interval: 30s
-  # These three go into the ServiceMonitor's endpoint as they are.
+  # These four go into the ServiceMonitor's endpoint as they are.
   tlsConfig: {}
   basicAuth: {}
   relabelings: []
+  metricRelabelings: []
 
 prometheusRule:
   enabled: null
   labels: {}
-  # The URL of your copy of alerts/runbooks. If empty, runbook_url is a path in the source tree.
+  # Names of alerts to leave out. No other alert takes the place of one.
+  disabled: []
+  # Labels for every alert.
+  additionalRuleLabels: {}
+  # The URL of your own copy of alerts/runbooks. Without it and externalUrl, runbook_url is a path,
+  # both on the exporter and in the source tree.
   runbookBaseUrl: ""
 
 # A ConfigMap with the dashboards, for Grafana's sidecar.
@@ -81,6 +93,8 @@ podSecurityContext:
   runAsUser: 65532
   runAsGroup: 65532
   fsGroup: 65532
+# For every object of the chart, Pods included.
+commonLabels: {}
 podLabels: {}
 podAnnotations: {}
 priorityClassName: ""
@@ -88,3 +102,7 @@ nodeSelector:
   kubernetes.io/os: linux
 tolerations: []
 affinity: {}
+# One without a labelSelector selects these Pods. If empty, several replicas are spread over nodes.
+topologySpreadConstraints: []
+# More objects, such as an Ingress. One that is given as a string is a template.
+extraObjects: []

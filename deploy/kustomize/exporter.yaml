@@ -16,9 +16,9 @@ metadata:
   name: cronjob-exporter-state
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -27,9 +27,9 @@ metadata:
   name: cronjob-exporter-state-1
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -38,9 +38,9 @@ metadata:
   name: cronjob-exporter-state-2
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -49,9 +49,9 @@ metadata:
   name: cronjob-exporter-state-3
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -60,9 +60,9 @@ metadata:
   name: cronjob-exporter-state-4
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -71,9 +71,9 @@ metadata:
   name: cronjob-exporter-state-5
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -82,9 +82,9 @@ metadata:
   name: cronjob-exporter-state-6
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -93,9 +93,9 @@ metadata:
   name: cronjob-exporter-state-7
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/state.yaml
 apiVersion: v1
@@ -104,9 +104,9 @@ metadata:
   name: cronjob-exporter-state-8
   namespace: "cronjob-exporter"
   labels:
-    app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
     app.kubernetes.io/component: state
+    app.kubernetes.io/instance: cronjob-exporter
+    app.kubernetes.io/name: cronjob-exporter
 ---
 # Source: cronjob-exporter/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -114,14 +114,17 @@ kind: ClusterRole
 metadata:
   name: cronjob-exporter
   labels:
+    app.kubernetes.io/instance: cronjob-exporter
     app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
 rules:
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events, pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
     verbs: [list, watch]
 ---
 # Source: cronjob-exporter/templates/rbac.yaml
@@ -130,8 +133,8 @@ kind: ClusterRoleBinding
 metadata:
   name: cronjob-exporter
   labels:
+    app.kubernetes.io/instance: cronjob-exporter
     app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -149,8 +152,8 @@ metadata:
   name: cronjob-exporter-state
   namespace: "cronjob-exporter"
   labels:
+    app.kubernetes.io/instance: cronjob-exporter
     app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -173,8 +176,8 @@ metadata:
   name: cronjob-exporter-state
   namespace: "cronjob-exporter"
   labels:
+    app.kubernetes.io/instance: cronjob-exporter
     app.kubernetes.io/name: cronjob-exporter
-    app.kubernetes.io/instance: "cronjob-exporter"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

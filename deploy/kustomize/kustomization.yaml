@@ -4,8 +4,7 @@ kind: Kustomization
 namespace: cronjob-exporter
 resources:
   - namespace.yaml
-  # The chart with its default values. After a change of the chart, write it again:
-  # helm template cronjob-exporter deploy/helm -n cronjob-exporter > deploy/kustomize/exporter.yaml
+  # The chart with its default values. scripts/update-deploy writes it.
   - exporter.yaml
 images:
   - name: cronjob-exporter

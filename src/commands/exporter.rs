@@ -19,6 +19,7 @@ use crate::views::api;
 use crate::views::metrics::{self, Format, Replica, Snapshot, StateHealth, ViewHealth};
 use crate::views::page;
 use crate::views::reply::Reply;
+use crate::views::runbooks;
 
 type PerResource = [AtomicU64; Resource::VARIANTS.len()];
 
@@ -172,7 +173,8 @@ impl Site for Exporter {
     fn page(&self, path: &str, query: &str) -> Option<Reply> {
         match path {
             "/" => Some(page::render(&self.fleet, self.frame(), query)),
-            _ => api::answer(&self.fleet, self.ready(), self.clock.now(), path, query),
+            _ => runbooks::render(path)
+                .or_else(|| api::answer(&self.fleet, self.ready(), self.clock.now(), path, query)),
         }
     }
 }

@@ -7,6 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::harness::{Exporter, Namespace, Plane, scratch_dir, scratch_file};
+use crate::rules::succeeds;
 
 pub const NAME: &str = "cronjob-exporter";
 pub const CHART: &str = "deploy/helm";
@@ -122,11 +123,7 @@ pub fn run_installed(namespace: &Namespace) -> Exporter {
 fn the_plain_manifests_are_the_chart_with_its_defaults() {
     let text = fs::read_to_string("deploy/kustomize/exporter.yaml").unwrap();
     let manifests: Vec<Value> = serde_saphyr::from_str_multiple(&text).unwrap();
-    assert_eq!(
-        manifests,
-        render(&json!({})),
-        "deploy/kustomize/kustomization.yaml says how to write them again"
-    );
+    assert_eq!(manifests, render(&json!({})), "run scripts/update-deploy");
     assert_eq!(
         read_yaml("deploy/helm/Chart.yaml")["appVersion"],
         env!("CARGO_PKG_VERSION")
@@ -224,6 +221,15 @@ fn mistaken_values_are_refused_by_name() {
             json!({"prometheusRule": {"runbookBaseUrl": "wiki/runbooks"}}),
             "runbookBaseUrl",
         ),
+        (json!({"externalUrl": "cron.example.com"}), "externalUrl"),
+        (
+            json!({"prometheusRule": {"enabled": true, "disabled": ["CronJobLat"]}}),
+            "no alert CronJobLat",
+        ),
+        (
+            json!({"prometheusRule": {"additionalRuleLabels": {"severity": "page"}}}),
+            "severity",
+        ),
         (
             json!({"webConfig": {"tlsSecretName": "tls"}}),
             "needs webConfig.secretName",
@@ -235,5 +241,70 @@ fn mistaken_values_are_refused_by_name() {
     ] {
         let error = try_render(CHART, &values).unwrap_err();
         assert!(error.contains(complaint), "{values}: {error}");
+    }
+}
+
+#[test]
+fn what_platform_teams_set_reaches_the_objects_of_a_plain_copy() {
+    let copy = scratch_dir().join("chart");
+    succeeds(Command::new("cp").args(["-r", CHART]).arg(&copy));
+    let relabelings = json!([{"action": "labeldrop", "regex": "pod"}]);
+    let own_rule = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "plain"}, "stringData": {"text": "{{ $labels.a }}"}});
+    let objects = try_render(copy.to_str().unwrap(), &json!({
+        "kubePrometheusStack": {"release": "watch"},
+        "commonLabels": {"cost": "ops", "app.kubernetes.io/name": "other"},
+        "replicas": 2,
+        "networkPolicy": {"enabled": true},
+        "serviceMonitor": {"metricRelabelings": relabelings},
+        "prometheusRule": {"disabled": ["CronJobSuspended"], "additionalRuleLabels": {"tier": "batch"}},
+        "topologySpreadConstraints": [{"topologyKey": "zone", "maxSkew": 2, "whenUnsatisfiable": "DoNotSchedule"}],
+        "extraObjects": [own_rule, "apiVersion: v1\nkind: LimitRange\nmetadata: {name: {{ .Release.Name }}}"],
+    }))
+    .unwrap();
+    assert_eq!(of_kind(&objects, "Secret"), &own_rule);
+    assert_eq!(of_kind(&objects, "LimitRange")["metadata"]["name"], NAME);
+    let deployment = &of_kind(&objects, "Deployment")["spec"];
+    let own = objects
+        .iter()
+        .filter(|it| it["kind"] != "Secret" && it["kind"] != "LimitRange");
+    for object in own.chain([&deployment["template"]]) {
+        let labels = &object["metadata"]["labels"];
+        assert_eq!(
+            [&labels["cost"], &labels["app.kubernetes.io/name"]],
+            ["ops", NAME],
+            "{object}"
+        );
+    }
+    // A selector cannot change in an upgrade.
+    assert_eq!(
+        deployment["selector"],
+        of_kind(&render(&json!({})), "Deployment")["spec"]["selector"]
+    );
+    let spread = &deployment["template"]["spec"]["topologySpreadConstraints"];
+    assert_eq!(
+        [
+            &spread[0]["topologyKey"],
+            &spread[0]["labelSelector"],
+            &spread[1]
+        ],
+        [&json!("zone"), &deployment["selector"], &Value::Null]
+    );
+    assert_eq!(
+        of_kind(&objects, "ServiceMonitor")["spec"]["endpoints"][0]["metricRelabelings"],
+        relabelings
+    );
+    let rules = of_kind(&objects, "PrometheusRule")["spec"]["groups"][0]["rules"]
+        .as_array()
+        .unwrap();
+    assert_eq!(
+        rules.len() + 1,
+        read_yaml("alerts/rules.yaml")["groups"][0]["rules"]
+            .as_array()
+            .unwrap()
+            .len()
+    );
+    for rule in rules {
+        assert_ne!(rule["alert"], "CronJobSuspended");
+        assert_eq!(rule["labels"]["tier"] == "batch", rule["alert"].is_string());
     }
 }

@@ -165,7 +165,7 @@ fn the_plain_manifests_run_cluster_wide_without_root_or_zone_files() {
             .any(|account| account["metadata"]["name"] == "default")
     });
     assert_restricted(&home);
-    let resources = ["cronjobs", "events", "jobs", "pods"];
+    let resources = ["cronjobs", "events", "jobs", "namespaces", "pods"];
     assert_eq!(permissions(&home, &elsewhere.name), reading(&resources));
 
     let spec = json!({"schedule": "0 9 * * *", "timeZone": "Asia/Singapore"});
@@ -217,7 +217,7 @@ fn the_chart_runs_in_listed_namespaces_with_roles_alone() {
             "namespaces": [first.name, second.name, first.name],
             "namespacesDenylist": ["kube-system"],
             "selector": "team in (data, web)",
-            "labelsAllowlist": ["team"],
+            "labelsAllowlist": ["team", "tier"],
             "watchPods": false,
             "replicas": 2,
             "networkPolicy": {"enabled": true},
@@ -234,17 +234,13 @@ fn the_chart_runs_in_listed_namespaces_with_roles_alone() {
     ]);
     assert_restricted(&home);
     let resources = ["cronjobs", "events", "jobs"];
+    let in_each = [vec!["get namespaces".into()], reading(&resources)].concat();
     for (scope, expected) in [
-        (&first, &resources[..]),
-        (&second, &resources),
+        (&first, &in_each[..]),
+        (&second, &in_each),
         (&unlisted, &[]),
     ] {
-        assert_eq!(
-            permissions(&home, &scope.name),
-            reading(expected),
-            "{}",
-            scope.name
-        );
+        assert_eq!(permissions(&home, &scope.name), expected, "{}", scope.name);
     }
 
     assert_eq!(
@@ -270,19 +266,29 @@ fn the_chart_runs_in_listed_namespaces_with_roles_alone() {
         object["metadata"]["labels"] = json!({"team": team});
         namespace.create(&object);
     }
+    plane.kubectl(&["label", "namespace", &first.name, "team=other", "tier=gold"]);
     let exporter = run_installed(&home);
     wait_for_fresh_views(&exporter, &resources);
     let scrape = exporter.scrape_when("both CronJobs show", 60, |scrape| {
         scrape.select("cronjob_info", &[]).len() >= 2
     });
-    let seen = scrape
-        .select("cronjob_info", &[])
-        .into_iter()
-        .map(|info| (info.label("cronjob"), info.label("label_team")));
+    let seen = scrape.select("cronjob_info", &[]).into_iter().map(|info| {
+        (
+            info.label("cronjob"),
+            info.label("label_team"),
+            info.label("label_tier"),
+        )
+    });
     assert_eq!(
         BTreeSet::from_iter(seen),
-        [("a", "data"), ("b", "web")].into()
+        [("a", "data", "gold"), ("b", "web", "")].into()
     );
+    plane.kubectl(&["label", "namespace", &second.name, "tier=silver"]);
+    let scrape = exporter.scrape_when("a change of the Namespace arrives", 120, |scrape| {
+        scrape
+            .labelled("b", "cronjob_info", ("label_tier", "silver"))
+            .is_some()
+    });
     assert_eq!(
         scrape.value("cronjob_exporter_watch_errors_total", &[]),
         Some(0.0)

@@ -15,6 +15,7 @@ mod lint;
 mod load;
 mod output;
 mod page;
+mod pager;
 mod problems;
 mod proof;
 mod replacements;

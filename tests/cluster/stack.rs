@@ -1,60 +1,17 @@
-//! The installed chart under a real Prometheus and a real Alertmanager.
+//! The installed chart under a real Prometheus.
 
 #[path = "../server/pki.rs"]
 mod pki;
 
-use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::chart::{
-    NAME, arguments_of, install, of_kind, pod_of, read_yaml, render, run_installed, token_of,
-};
+use crate::chart::{NAME, arguments_of, install, of_kind, pod_of, read_yaml, render, token_of};
 use crate::harness::{
-    Alertmanager, Exporter, Namespace, Plane, Play, Prometheus, cronjob, eventually, http_get, now,
-    scratch_dir, scratch_file, throughout,
+    Exporter, Namespace, Plane, Prometheus, cronjob, eventually, http_get, scratch_dir,
+    scratch_file,
 };
-use crate::webhook::Webhook;
-
-/// The shipped routes and inhibit rules, with short waits and every receiver pointed at `webhook`.
-fn alertmanager(webhook: &Webhook) -> Alertmanager {
-    fn hurry(route: &mut Value) {
-        route["group_wait"] = json!("5s");
-        route["group_interval"] = json!("5s");
-        route
-            .get_mut("routes")
-            .and_then(Value::as_array_mut)
-            .into_iter()
-            .flatten()
-            .for_each(hurry);
-    }
-    let mut config = read_yaml("alerts/alertmanager.yaml");
-    hurry(&mut config["route"]);
-    for receiver in config["receivers"].as_array_mut().unwrap() {
-        receiver["webhook_configs"] = json!([{"url": webhook.url}]);
-    }
-    Alertmanager::start(&config.to_string())
-}
-
-/// The chart's rules, in which a minute of `for` becomes a second. The expressions stay as they are.
-fn hurried_rules() -> String {
-    let objects = render(&json!({"prometheusRule": {"enabled": true}}));
-    let mut spec = of_kind(&objects, "PrometheusRule")["spec"].clone();
-    for group in spec["groups"].as_array_mut().unwrap() {
-        group["interval"] = json!("2s");
-        for rule in group["rules"].as_array_mut().unwrap() {
-            // The alerts about the exporter and the controller keep their waits: on a busy machine a slow scrape would set them off.
-            if rule["labels"]["problem"].is_string() {
-                rule["for"] = json!(rule["for"].as_str().unwrap().replace('m', "s"));
-            }
-            if rule["alert"] == "CronJobStaleSuccess" {
-                rule["keep_firing_for"] = json!("15s");
-            }
-        }
-    }
-    spec.to_string()
-}
 
 /// Debian's Prometheus is built without Kubernetes discovery. This is the target that it would
 /// find for `object`, whose `role` is `pod` or `service`, with the address of `exporter`.
@@ -79,7 +36,7 @@ fn discovered(role: &str, object: &Value, exporter: &Exporter) -> Value {
 }
 
 /// The job in `deploy/prometheus.yaml`, aimed at `exporter` as a Pod of the installed Deployment.
-fn plain_job(namespace: &Namespace, exporter: &Exporter) -> Value {
+pub fn plain_job(namespace: &Namespace, exporter: &Exporter) -> Value {
     let mut job = read_yaml("deploy/prometheus.yaml")["scrape_configs"][0].take();
     let discovery = job
         .as_object_mut()
@@ -96,106 +53,26 @@ fn plain_job(namespace: &Namespace, exporter: &Exporter) -> Value {
     job
 }
 
-fn prometheus(jobs: &[Value], alertmanagers: &[&str]) -> Prometheus {
+/// With the chart's rules. `pace` takes the place of every interval, and nothing else changes.
+pub fn prometheus_config(
+    values: &Value,
+    jobs: &[Value],
+    alertmanagers: &[&str],
+    pace: Option<&str>,
+) -> String {
+    let mut values = values.clone();
+    values["prometheusRule"] = json!({"enabled": true});
+    let mut rules = of_kind(&render(&values), "PrometheusRule")["spec"].clone();
+    if let Some(pace) = pace {
+        rules["groups"][0]["interval"] = json!(pace);
+    }
     let config = json!({
-        "global": {"scrape_interval": "5s"},
-        "rule_files": [scratch_file("rules.yaml", hurried_rules())],
+        "global": {"scrape_interval": pace.unwrap_or("30s")},
+        "rule_files": [scratch_file("rules.yaml", rules.to_string())],
         "scrape_configs": jobs,
         "alerting": {"alertmanagers": [{"static_configs": [{"targets": alertmanagers}]}]},
     });
-    Prometheus::start(&config.to_string())
-}
-
-#[test]
-fn a_stale_success_pages_and_resolves_and_a_bad_image_warns_once() {
-    let namespace = Plane::shared().namespace("stack-alerts");
-    install(
-        &namespace,
-        &json!({
-            "namespaces": [namespace.name],
-            "labelsAllowlist": ["team"],
-            "extraArgs": ["--pod-start-grace=10s"],
-        }),
-    );
-    let exporter = run_installed(&namespace);
-    let mut bad_image = cronjob(
-        "bad-image",
-        &[Play::ImagePullBackOff],
-        json!({"concurrencyPolicy": "Forbid"}),
-    );
-    // Shorter than the default, yet long enough for a first tick on a busy machine.
-    bad_image["metadata"]["annotations"] = json!({"cronjob-exporter/grace": "30s"});
-    namespace.create(&bad_image);
-    let mut backup = cronjob(
-        "backup",
-        &[Play::Succeed(1)],
-        json!({"schedule": "0 0 29 2 *"}),
-    );
-    backup["metadata"]["labels"] = json!({"team": "data"});
-    backup["metadata"]["annotations"] = json!({"cronjob-exporter/max-success-age": "90s"});
-    namespace.create(&backup);
-
-    let webhook = Webhook::start();
-    let alertmanager = alertmanager(&webhook);
-    let prometheus = prometheus(
-        &[plain_job(&namespace, &exporter)],
-        &[&alertmanager.address],
-    );
-
-    let page = webhook.wait_for("CronJobStaleSuccess", "firing");
-    assert_eq!(
-        page["labels"],
-        json!({
-            "alertname": "CronJobStaleSuccess", "severity": "critical", "problem": "stale",
-            "namespace": namespace.name, "cronjob": "backup", "label_team": "data",
-        })
-    );
-    assert!(
-        page["annotations"]["description"]
-            .as_str()
-            .unwrap()
-            .contains("never_succeeded"),
-        "{page}"
-    );
-    namespace.run_manually("backup", "repair");
-    assert_eq!(
-        webhook.wait_for("CronJobStaleSuccess", "resolved")["labels"],
-        page["labels"]
-    );
-
-    let warning = webhook.wait_for("CronJobStuck", "firing");
-    assert!(
-        warning["annotations"]["description"]
-            .as_str()
-            .unwrap()
-            .contains("image_pull"),
-        "{warning}"
-    );
-    // Silence proves something only once the second alert has reached Alertmanager.
-    let inhibited = format!("http://{}/api/v2/alerts?active=false", alertmanager.address);
-    eventually("CronJobBlocked is inhibited", 300, || {
-        http_get(&inhibited).unwrap().1.contains("CronJobBlocked")
-    });
-    throughout(now() + 12, || {
-        let alerts = webhook.received();
-        let warnings: Vec<_> = alerts
-            .iter()
-            .filter(|alert| alert["labels"]["severity"] != "critical")
-            .collect();
-        assert_eq!(warnings, [&warning]);
-        let paged = alerts
-            .iter()
-            .filter(|alert| alert["labels"]["severity"] == "critical");
-        let paged: BTreeSet<_> = paged.map(|alert| alert["labels"].to_string()).collect();
-        assert_eq!(paged, [page["labels"].to_string()].into());
-    });
-    assert_eq!(
-        prometheus
-            .query("up")
-            .select("up", &[("job", NAME), ("service", NAME)])
-            .len(),
-        1
-    );
+    config.to_string()
 }
 
 /// The parts of the community Prometheus chart's job for annotated Services that decide the labels.
@@ -219,7 +96,9 @@ fn annotation_job(namespace: &Namespace, exporter: &Exporter) -> Value {
 fn annotation_scraping_alerts_through_tls_a_client_certificate_and_a_password() {
     let plane = Plane::shared();
     let [home, watched] = ["stack-tls", "stack-tls-watched"].map(|name| plane.namespace(name));
-    watched.create(&cronjob("never", &[], json!({"schedule": "0 0 31 4 *"})));
+    let mut never = cronjob("never", &[], json!({"schedule": "0 0 29 2 *"}));
+    never["metadata"]["annotations"] = json!({"cronjob-exporter/max-success-age": "1s"});
+    watched.create(&never);
     install(
         &home,
         &json!({"namespaces": [watched.name], "webConfig": {"secretName": "web", "tlsSecretName": "tls"}}),
@@ -276,7 +155,12 @@ fn annotation_scraping_alerts_through_tls_a_client_certificate_and_a_password() 
     no_certificate["tls_config"] = json!({"ca_file": volume.join("ca.crt")});
     wrong_password["job_name"] = json!("wrong-password");
     wrong_password["basic_auth"]["password"] = json!("guess");
-    let prometheus = prometheus(&[trusted, no_certificate, wrong_password], &[]);
+    let prometheus = Prometheus::start(&prometheus_config(
+        &json!({}),
+        &[trusted, no_certificate, wrong_password],
+        &[],
+        Some("5s"),
+    ));
 
     for (pool, health, error) in [
         ("kubernetes-service-endpoints", "up", ""),
@@ -296,13 +180,13 @@ fn annotation_scraping_alerts_through_tls_a_client_certificate_and_a_password() 
                 })
         });
     }
-    let invalid = [
-        ("alertname", "CronJobInvalid"),
+    let stale = [
+        ("alertname", "CronJobStaleSuccess"),
         ("alertstate", "firing"),
         ("namespace", &watched.name),
         ("cronjob", "never"),
     ];
-    eventually("the alert names the CronJob's own namespace", 120, || {
-        prometheus.query("ALERTS").select("ALERTS", &invalid).len() == 1
+    eventually("the alert names the CronJob's own namespace", 300, || {
+        prometheus.query("ALERTS").select("ALERTS", &stale).len() == 1
     });
 }

@@ -6,8 +6,6 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use crate::harness::wait_for;
-
 pub struct Webhook {
     pub url: String,
     alerts: Arc<Mutex<Vec<Value>>>,
@@ -39,13 +37,5 @@ impl Webhook {
 
     pub fn received(&self) -> Vec<Value> {
         self.alerts.lock().unwrap().clone()
-    }
-
-    pub fn wait_for(&self, name: &str, status: &str) -> Value {
-        wait_for(&format!("{name} is delivered as {status}"), 240, || {
-            self.received()
-                .into_iter()
-                .find(|alert| alert["labels"]["alertname"] == name && alert["status"] == status)
-        })
     }
 }

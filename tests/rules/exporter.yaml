@@ -15,8 +15,8 @@ tests:
             exp_annotations:
               summary: cronjob-exporter is down.
               description: >-
-                Prometheus gets no metrics from cronjob-exporter.
-                Its CronJobs raise no alerts, and those that were firing resolve whether or not they are mended.
+                Prometheus gets no metrics from it, so new problems of its CronJobs go unnoticed.
+                The alerts that were firing are held for up to a day, whether or not they are mended.
               runbook_url: alerts/runbooks/CronJobExporterDown.md
       - {eval_time: 14m, alertname: CronJobExporterDown, exp_alerts: *down}
       - {eval_time: 15m, alertname: CronJobExporterDown}
@@ -28,7 +28,7 @@ tests:
       - {series: 'cronjob_exporter_build_info{job="any", instance="one", version="2"}', values: _x8 1x4 stale}
       - {series: 'cronjob_exporter_build_info{job="any", instance="two", version="2"}', values: _x8 1x21 stale}
     promql_expr_test:
-      - {eval_time: 34m, expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])'}
+      - {eval_time: 34m, expr: 'count_over_time(ALERTS{alertname="CronJobExporterDown"}[1h])'}
     alert_rule_test:
       - {eval_time: 35m, alertname: CronJobExporterDown, exp_alerts: *down}
 
@@ -50,22 +50,20 @@ tests:
       - {series: 'cronjob_exporter_build_info{cluster="us"}', values: 1x9 stale}
     promql_expr_test:
       - eval_time: 14m
-        expr: count by (cluster) (ALERTS{alertstate="firing"})
+        expr: count by (cluster) (ALERTS{alertname="CronJobExporterDown"})
         exp_samples: [{labels: '{cluster="eu"}', value: 1}]
       - eval_time: 20m
-        expr: count by (cluster) (ALERTS)
+        expr: count by (cluster) (ALERTS{alertname="CronJobExporterDown"})
         exp_samples: [{labels: '{cluster="eu"}', value: 1}, {labels: '{cluster="us"}', value: 1}]
 
-  - name: blind only when no replica sees, and never for want of Pods or Events
+  - name: blind only when no replica sees, or is ready
     interval: 1m
     input_series:
-      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="one", resource="cronjobs"}', values: 0x40}
-      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="one", resource="jobs"}', values: 1x40}
-      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="cronjobs"}', values: 1x40}
-      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="jobs"}', values: 1x9 0x9 1x20}
-      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="pods"}', values: 0x40}
-      - {series: 'cronjob_exporter_view_fresh{cluster="eu", instance="two", resource="events"}', values: 0x40}
-      - {series: 'cronjob_exporter_view_fresh{cluster="us", instance="one", resource="jobs"}', values: 1x40}
+      - {series: 'cronjob_exporter_build_info{cluster="eu", instance="one"}', values: 1x40}
+      - {series: 'cronjob_exporter_build_info{cluster="eu", instance="two"}', values: 1x40}
+      - {series: 'cronjob_exporter_precedence{cluster="eu", instance="two"}', values: 8x9 -2x9 8x20}
+      - {series: 'cronjob_exporter_build_info{cluster="us", instance="one"}', values: 1x40}
+      - {series: 'cronjob_exporter_precedence{cluster="us", instance="one"}', values: 8x40}
     alert_rule_test:
       - {eval_time: 14m, alertname: CronJobExporterBlind}
       - eval_time: 15m
@@ -73,49 +71,28 @@ tests:
         exp_alerts: &blind
           - exp_labels: {cluster: eu, severity: critical}
             exp_annotations:
-              summary: cronjob-exporter cannot see the cluster.
+              summary: cronjob-exporter cannot see the CronJobs in cluster eu.
               description: >-
-                No replica of cronjob-exporter in cluster eu has a current view of cronjobs and jobs.
-                Verdicts are frozen, so new problems go unnoticed.
+                It has no current view of CronJobs and Jobs, so new problems go unnoticed.
+                The alerts that were firing are held, whether or not they are mended.
               runbook_url: alerts/runbooks/CronJobExporterBlind.md
       - {eval_time: 24m, alertname: CronJobExporterBlind, exp_alerts: *blind}
       - {eval_time: 25m, alertname: CronJobExporterBlind}
 
-  - name: a blind namespace is named and starts no alert, and the others go on
+  - name: a namespace that the heard replica cannot see is named, also without honor_labels
     interval: 1m
     input_series:
-      - {series: 'cronjob_exporter_view_fresh{instance="one", resource="jobs"}', values: 0x40}
-      - {series: 'cronjob_exporter_namespace_fresh{instance="one", namespace="gone"}', values: 0x40}
-      - {series: 'cronjob_exporter_namespace_fresh{instance="one", namespace="shop"}', values: 1x19 0x20}
-      - {series: 'cronjob_exporter_namespace_fresh{instance="one", namespace="web"}', values: 0x40}
-      - {series: 'cronjob_exporter_namespace_fresh{instance="two", namespace="web"}', values: 1x19 0x20}
       - {series: 'cronjob_exporter_build_info{instance="one"}', values: 1x40}
-      - {series: 'cronjob_info{instance="one", namespace="gone", cronjob="a"}', values: 1x40}
-      - {series: 'cronjob_problem{instance="one", namespace="gone", cronjob="a", problem="late", reason="unobserved"}', values: 1x40}
-      - {series: 'cronjob_info{instance="one", namespace="shop", cronjob="a"}', values: 1x40}
-      - {series: 'cronjob_problem{instance="one", namespace="shop", cronjob="a", problem="late", reason="unobserved"}', values: 1x40}
-      # Mended, as only the replica that sees it knows.
-      - {series: 'cronjob_info{instance="one", namespace="web", cronjob="a"}', values: 1x40}
-      - {series: 'cronjob_problem{instance="one", namespace="web", cronjob="a", problem="failing", reason="unknown"}', values: 1x40}
-      - {series: 'cronjob_healthy{instance="two", namespace="web", cronjob="a"}', values: 1x40}
+      - {series: 'cronjob_exporter_precedence{instance="one"}', values: 18x19 -2x20}
+      - {series: 'cronjob_exporter_namespace_fresh{instance="one", namespace="own", exported_namespace="gone"}', values: 0x40}
+      - {series: 'cronjob_exporter_namespace_fresh{instance="one", namespace="own", exported_namespace="web"}', values: 1x19 0x20}
+      - {series: 'cronjob_exporter_precedence{instance="two"}', values: 8x19 -2x20}
+      - {series: 'cronjob_exporter_namespace_fresh{instance="two", namespace="own", exported_namespace="web"}', values: 0x40}
     promql_expr_test:
       - eval_time: 10m
         expr: count by (alertname, namespace) (ALERTS)
-        exp_samples:
-          - {labels: '{alertname="CronJobExporterBlind", namespace="gone"}', value: 1}
-          - {labels: '{alertname="CronJobLate", namespace="shop"}', value: 1}
+        exp_samples: [{labels: '{alertname="CronJobExporterBlind", namespace="gone"}', value: 1}]
       # Once it sees nothing, that is one alert.
       - eval_time: 30m
-        expr: count by (namespace) (ALERTS{alertname="CronJobExporterBlind"})
+        expr: count by (namespace) (ALERTS)
         exp_samples: [{labels: '{}', value: 1}]
-    alert_rule_test:
-      - eval_time: 5m
-        alertname: CronJobExporterBlind
-        exp_alerts:
-          - exp_labels: {namespace: gone, severity: critical}
-            exp_annotations:
-              summary: cronjob-exporter cannot see namespace gone.
-              description: >-
-                No replica of cronjob-exporter has a current view of namespace gone.
-                Verdicts there are frozen, so new problems go unnoticed.
-              runbook_url: alerts/runbooks/CronJobExporterBlind.md

@@ -4,20 +4,25 @@
 {{- end }}
 
 {{/* No version among them: scrape configs copy labels onto series, and an upgrade must not change those. */}}
-{{- define "cronjob-exporter.labels" -}}
+{{- define "cronjob-exporter.selector" -}}
 app.kubernetes.io/name: cronjob-exporter
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
-{{/* The name, namespace and labels of an object. Takes the root, then any maps of more labels; the first to set a label wins. */}}
+{{/* Of an object. Takes the root, then any maps of more labels; the first to set a label wins. */}}
+{{- define "cronjob-exporter.labels" -}}
+{{- $labels := include "cronjob-exporter.selector" (first .) | fromYaml -}}
+{{- range append (rest .) (first .).Values.commonLabels }}{{ $labels = merge $labels (default dict .) }}{{ end -}}
+{{- toYaml $labels -}}
+{{- end }}
+
+{{/* The name, namespace and labels of an object. Takes the same. */}}
 {{- define "cronjob-exporter.metadata" -}}
 {{- $root := first . -}}
-{{- $labels := include "cronjob-exporter.labels" $root | fromYaml -}}
-{{- range rest . }}{{ $labels = merge $labels (default dict .) }}{{ end -}}
 name: {{ include "cronjob-exporter.name" $root }}
 namespace: {{ $root.Release.Namespace | quote }}
 labels:
-  {{- toYaml $labels | nindent 2 }}
+  {{- include "cronjob-exporter.labels" . | nindent 2 }}
 {{- end }}
 
 {{/* Not empty if a section is on. Takes the root and the section. */}}
@@ -32,15 +37,6 @@ labels:
 
 {{- define "cronjob-exporter.scheme" -}}
 {{- if .Values.webConfig.tlsSecretName }}https{{ else }}http{{ end -}}
-{{- end }}
-
-{{/* The text of a file in files/, as data. Takes the root and the name. */}}
-{{- define "cronjob-exporter.file" -}}
-{{- $text := (first .).Files.Get (printf "files/%s" (last .)) -}}
-{{- if or (not $text) (hasPrefix "../" $text) -}}
-{{- fail (printf "files/%s must be a symbolic link into the source tree: clone with `git clone -c core.symlinks=true`" (last .)) -}}
-{{- end -}}
-{{- $text -}}
 {{- end }}
 
 {{/* Not empty if the state is saved. An upgrade with --reuse-values may lack the section. */}}

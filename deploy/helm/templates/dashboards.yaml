@@ -11,6 +11,6 @@ metadata:
 data:
   {{- range list "fleet.json" "cronjob.json" }}
   {{- /* The sidecar writes every chart's keys into one folder. */}}
-  cronjob-exporter-{{ . }}: {{ include "cronjob-exporter.file" (list $ .) | toJson }}
+  cronjob-exporter-{{ . }}: {{ $.Files.Get (print "files/" .) | toJson }}
   {{- end }}
 {{- end }}

@@ -2,7 +2,7 @@
 {{- if and $web.tlsSecretName (not $web.secretName) -}}
 {{- fail "webConfig.tlsSecretName needs webConfig.secretName, a Secret whose web-config.yaml turns TLS on" -}}
 {{- end -}}
-{{- $labels := include "cronjob-exporter.labels" . -}}
+{{- $labels := include "cronjob-exporter.selector" . -}}
 {{- $scheme := include "cronjob-exporter.scheme" . | upper -}}
 {{- $several := gt (int .Values.replicas) 1 -}}
 apiVersion: apps/v1
@@ -20,7 +20,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (fromYaml $labels) (default dict .Values.podLabels) | toYaml | nindent 8 }}
+        {{- include "cronjob-exporter.labels" (list . .Values.podLabels) | nindent 8 }}
       {{- with .Values.podAnnotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
@@ -84,14 +84,13 @@ spec:
                   name: {{ quote . }}
               {{- end }}
       {{- end }}
-      {{- if $several }}
+      {{- $overNodes := dict "topologyKey" "kubernetes.io/hostname" "maxSkew" 1 "whenUnsatisfiable" "ScheduleAnyway" }}
+      {{- with .Values.topologySpreadConstraints | default (and $several (list $overNodes)) }}
       topologySpreadConstraints:
-        - topologyKey: kubernetes.io/hostname
-          maxSkew: 1
-          whenUnsatisfiable: ScheduleAnyway
-          labelSelector:
-            matchLabels:
-              {{- $labels | nindent 14 }}
+        {{- range . }}
+        {{- $own := dict "labelSelector" (default (dict "matchLabels" (fromYaml $labels)) .labelSelector) }}
+        {{- list (merge $own .) | toYaml | nindent 8 }}
+        {{- end }}
       {{- end }}
       {{- range $key, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
       {{- if $value }}

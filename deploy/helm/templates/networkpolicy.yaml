@@ -6,7 +6,7 @@ metadata:
 spec:
   podSelector:
     matchLabels:
-      {{- include "cronjob-exporter.labels" . | nindent 6 }}
+      {{- include "cronjob-exporter.selector" . | nindent 6 }}
   policyTypes: [Ingress]
   ingress:
     - ports:

@@ -14,7 +14,7 @@ metadata:
   namespace: {{ quote . }}
   {{- end }}
   labels:
-    {{- include "cronjob-exporter.labels" $ | nindent 4 }}
+    {{- include "cronjob-exporter.labels" (list $) | nindent 4 }}
 rules:
   - apiGroups: [batch]
     resources: [cronjobs, jobs]
@@ -35,7 +35,7 @@ metadata:
   namespace: {{ quote . }}
   {{- end }}
   labels:
-    {{- include "cronjob-exporter.labels" $ | nindent 4 }}
+    {{- include "cronjob-exporter.labels" (list $) | nindent 4 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ $kind }}

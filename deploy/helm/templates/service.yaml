@@ -11,7 +11,7 @@ metadata:
   {{- end }}
 spec:
   selector:
-    {{- include "cronjob-exporter.labels" . | nindent 4 }}
+    {{- include "cronjob-exporter.selector" . | nindent 4 }}
   ports:
     - name: http
       port: 9753

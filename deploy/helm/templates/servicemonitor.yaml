@@ -11,13 +11,13 @@ spec:
   jobLabel: job
   selector:
     matchLabels:
-      {{- include "cronjob-exporter.labels" . | nindent 6 }}
+      {{- include "cronjob-exporter.selector" . | nindent 6 }}
   endpoints:
     - port: http
       scheme: {{ include "cronjob-exporter.scheme" . }}
       # Else "namespace" would be the exporter's and not the CronJob's.
       honorLabels: true
-      {{- range $key, $value := pick $monitor "interval" "tlsConfig" "basicAuth" "relabelings" }}
+      {{- range $key, $value := pick $monitor "interval" "tlsConfig" "basicAuth" "relabelings" "metricRelabelings" }}
       {{- if $value }}
       {{- dict $key $value | toYaml | nindent 6 }}
       {{- end }}

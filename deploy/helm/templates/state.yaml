@@ -12,8 +12,7 @@ metadata:
   name: {{ . }}
   namespace: {{ $.Release.Namespace | quote }}
   labels:
-    {{- include "cronjob-exporter.labels" $ | nindent 4 }}
-    app.kubernetes.io/component: state
+    {{- include "cronjob-exporter.labels" (list $ (dict "app.kubernetes.io/component" "state")) | nindent 4 }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -22,7 +21,7 @@ metadata:
   name: {{ $state }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "cronjob-exporter.labels" . | nindent 4 }}
+    {{- include "cronjob-exporter.labels" (list .) | nindent 4 }}
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -36,7 +35,7 @@ metadata:
   name: {{ $state }}
   namespace: {{ .Release.Namespace | quote }}
   labels:
-    {{- include "cronjob-exporter.labels" . | nindent 4 }}
+    {{- include "cronjob-exporter.labels" (list .) | nindent 4 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role

@@ -1,4 +1,4 @@
-//! An alert as a series. The rules move `cause` and `detail` into its text, so that they may change.
+//! An alert as a series. The rules move `summary` and `description` into its annotations.
 
 use crate::core::attention::{Alert, Subject};
 use crate::core::facts::AllowedLabels;
@@ -10,14 +10,13 @@ pub fn series(alert: &Alert) -> (Vec<(&'static str, String)>, &AllowedLabels, us
         ("alertname", incidents::alert_name(alert.kind)),
         ("severity", <&str>::from(alert.severity).into()),
     ];
-    let (allowed, count, cause, detail) = match &alert.subject {
+    let (allowed, count) = match &alert.subject {
         Subject::CronJob(trouble) => {
             let id = &trouble.cronjob.id;
             labels.push(("namespace", id.namespace.to_string()));
             labels.push(("cronjob", id.name.to_string()));
             labels.extend(alert.kind.problem().map(|it| ("problem", it.into())));
-            let (cause, detail) = incidents::own_alert(alert.kind, trouble);
-            (&trouble.cronjob.labels, 1, cause, detail)
+            (&trouble.cronjob.labels, 1)
         }
         Subject::Incident(incident) => {
             labels.push(match &incident.namespace {
@@ -29,10 +28,10 @@ pub fn series(alert: &Alert) -> (Vec<(&'static str, String)>, &AllowedLabels, us
                 labels.push(("reason", incident.cause.reason().into()));
                 labels.push(("since", incidents::minute(incident.since)));
             }
-            let (cause, detail) = (incidents::summary(incident), incidents::detail(incident));
-            (&incident.labels, incident.members, cause, detail)
+            (&incident.labels, incident.members)
         }
     };
-    labels.extend([("cause", cause), ("detail", detail)]);
+    let (summary, description) = incidents::alert_text(alert);
+    labels.extend([("summary", summary), ("description", description)]);
     (labels, allowed, count)
 }

@@ -1,7 +1,9 @@
 //! Incidents and alerts in plain words. No text here has an age in it: each change is a new series.
 
 use super::{problems, risks};
-use crate::core::attention::{AlertKind, Incident, Trouble};
+use crate::core::attention::{Alert, AlertKind, Incident, Severity, Subject, Trouble};
+use crate::core::facts::Id;
+use crate::core::reasons::InvalidReason;
 use crate::core::schedule::Zone;
 use crate::core::time::Timestamp;
 use crate::core::verdict::{Cause, Problem};
@@ -57,45 +59,62 @@ pub fn remedy(incident: &Incident) -> &'static str {
     }
 }
 
-pub fn detail(incident: &Incident) -> String {
-    let began = minute(incident.since);
-    let evidence = match incident.is_stall() {
-        true => format!("Runs are overdue since {began}, with nothing in their way."),
-        false => format!(
-            "They began together, at {began} ({}).",
-            incident.cause.reason()
-        ),
-    };
-    let overdue = match incident.pages && !incident.is_stall() {
-        true => " Successes are overdue.",
-        false => "",
-    };
-    format!("{evidence}{overdue} {}", remedy(incident))
+/// An alert's summary, with no full stop, and its description.
+pub fn alert_text(alert: &Alert) -> (String, String) {
+    match &alert.subject {
+        Subject::CronJob(trouble) => own_text(alert.kind, trouble),
+        Subject::Incident(incident) => (summary(incident), description(incident, alert.severity)),
+    }
 }
 
-/// The root cause with no full stop, and what else there is to tell.
-pub fn own_alert(kind: AlertKind, trouble: &Trouble) -> (String, String) {
-    let success = (trouble.last_success).map_or("never".into(), minute);
+fn description(incident: &Incident, severity: Severity) -> String {
+    let (began, reason) = (minute(incident.since), incident.cause.reason());
+    let evidence = match severity {
+        _ if incident.is_stall() => {
+            format!("Runs are overdue since {began}, with nothing in their way.")
+        }
+        Severity::Critical => {
+            format!("They began together at {began} ({reason}), and successes are overdue.")
+        }
+        _ => format!("They began together at {began} ({reason})."),
+    };
+    let place = (incident.namespace.as_ref()).map_or("-A".into(), |name| format!("-n {name}"));
+    format!(
+        "{evidence} {} For the list, run: cronjob-exporter status {place}",
+        remedy(incident)
+    )
+}
+
+fn own_text(kind: AlertKind, trouble: &Trouble) -> (String, String) {
     let root = trouble
         .problems
         .first()
         .filter(|_| kind.problem().is_some());
-    let (cause, facts, remedy) = match (root, trouble.risk) {
+    let (cause, state, facts, remedy) = match (root, trouble.risk) {
         (Some(root), _) => {
             let name = |it: &Problem| format!("{} ({})", it.cause.problem(), it.cause.reason());
             let all = Vec::from_iter(trouble.problems.iter().map(name)).join(", ");
             // The Job that failed is another each time.
             let job = (root.job.as_ref()).filter(|_| !matches!(root.cause, Cause::Failing(_)));
-            let job = job.map(|name| format!(" See Job {name}."));
-            let facts = format!("It is {all}.{}", job.unwrap_or_default());
+            let job = job
+                .map(|name| format!(" See Job {name}."))
+                .unwrap_or_default();
+            let is_named = |it: &&Problem| AlertKind::of(it.cause) == kind;
+            let named = trouble.problems.iter().find(is_named).unwrap_or(root);
+            let (cause, advice) = match root.cause {
+                Cause::Stale(_) if trouble.cronjob.suspend => ("it is suspended", "Resume it."),
+                cause => (problems::clause(cause), problems::advice(cause)),
+            };
             (
-                problems::clause(root.cause),
-                facts,
-                problems::advice(root.cause),
+                cause,
+                state(named.cause),
+                format!("Problems: {all}.{job}"),
+                advice,
             )
         }
         (None, Some(risk)) if kind == AlertKind::AtRisk => (
             risks::sentence(risk).trim_end_matches('.'),
+            "is at risk",
             format!(
                 "Its importance is high, and it has the risk {}.",
                 <&str>::from(risk)
@@ -104,6 +123,7 @@ pub fn own_alert(kind: AlertKind, trouble: &Trouble) -> (String, String) {
         ),
         _ => (
             "it may have been forgotten",
+            "has been suspended for over a week",
             format!(
                 "Suspended since {}.",
                 minute(trouble.suspended_since.unwrap_or(trouble.as_of))
@@ -111,8 +131,26 @@ pub fn own_alert(kind: AlertKind, trouble: &Trouble) -> (String, String) {
             "Resume it or delete it.",
         ),
     };
+    let Id { namespace, name } = &trouble.cronjob.id;
+    let success = (trouble.last_success).map_or("never".into(), minute);
     (
-        capitalised(cause),
-        format!("{facts} Last success: {success}. {remedy}"),
+        format!("{}: CronJob {namespace}/{name} {state}", capitalised(cause)),
+        format!(
+            "{facts} Last success: {success}. {remedy} Run: cronjob-exporter explain {name} -n {namespace}"
+        ),
     )
+}
+
+fn state(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Deleted => "is gone",
+        Cause::Invalid(InvalidReason::TooLong) => "cannot be monitored",
+        Cause::Invalid(_) => "can never run",
+        Cause::Stuck(_) => "has a stuck Job",
+        Cause::Blocked => "is blocked",
+        Cause::Missed(_) => "missed a scheduled run",
+        Cause::Late(_) => "has not started on time",
+        Cause::Failing(_) => "is failing",
+        Cause::Stale(_) => "has not succeeded in time",
+    }
 }

@@ -33,7 +33,11 @@ impl Exporter {
 
     /// Starts it on a free port and waits only until it listens.
     pub fn spawn(command: &mut Command) -> Self {
-        let process = Process::spawn(command.arg("--web.listen-address=127.0.0.1:0"));
+        Self::spawn_at(command, 0)
+    }
+
+    pub fn spawn_at(command: &mut Command, port: u16) -> Self {
+        let process = Process::spawn(command.arg(format!("--web.listen-address=127.0.0.1:{port}")));
         let port: String = wait_for("the exporter listens", 60, || {
             let log = process.log();
             let (_, rest) = log.split_once("listening on ")?;

@@ -10,6 +10,7 @@ pub struct Prometheus {
     pub process: Process,
     /// `127.0.0.1:PORT`
     pub address: String,
+    command: Command,
 }
 
 impl Prometheus {
@@ -18,7 +19,20 @@ impl Prometheus {
         let mut command = Command::new("prometheus");
         command.arg("--storage.tsdb.path").arg(scratch_dir());
         let (process, address) = serve(&mut command, config);
-        Self { process, address }
+        Self {
+            process,
+            address,
+            command,
+        }
+    }
+
+    /// Stops it as a rollout does, and starts it with the same data once `meanwhile` returns.
+    pub fn restart(&mut self, meanwhile: impl FnOnce()) {
+        self.process.signal("TERM");
+        self.process.wait_for_exit();
+        meanwhile();
+        self.process = Process::spawn(&mut self.command);
+        wait_until_ready(&self.address);
     }
 
     /// The `data` of an answer at `/api/v1/PATH`. An error fails the test.
@@ -67,7 +81,11 @@ fn serve(command: &mut Command, config: &str) -> (Process, String) {
     let address = format!("127.0.0.1:{}", free_port());
     command.args(["--web.listen-address", &address, "--config.file"]);
     let process = Process::spawn(command.arg(scratch_file("config.yaml", config)));
+    wait_until_ready(&address);
+    (process, address)
+}
+
+fn wait_until_ready(address: &str) {
     let url = format!("http://{address}/-/ready");
     eventually(&url, 90, || matches!(http_get(&url), Some((200, _))));
-    (process, address)
 }
