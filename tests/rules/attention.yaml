@@ -28,7 +28,7 @@ tests:
     input_series:
       - {series: 'cronjob_exporter_precedence{instance="old"}', values: 9x9 -1x10}
       - {series: 'cronjob_exporter_precedence{instance="young"}', values: 8x20}
-      - {series: 'cronjob_attention{instance="old", alertname="CronJobStuck"}', values: 1x20}
+      - {series: 'cronjob_attention{instance="old", alertname="CronJobStuck", severity="warning"}', values: 1x20}
       - {series: 'cronjob_attention{instance="young", alertname="CronJobFailing"}', values: 1x20}
     promql_expr_test:
       - {eval_time: 9m, expr: &heard 'count by (alertname) (ALERTS{alertname!~"CronJobExporter.+"})', exp_samples: &stuck [{labels: '{alertname="CronJobStuck"}', value: 1}]}
@@ -73,17 +73,17 @@ tests:
     input_series:
       - {series: 'cronjob_exporter_build_info{instance="old"}', values: 1x4 stale}
       - {series: 'cronjob_exporter_precedence{instance="old"}', values: 9x4 stale}
-      - {series: 'cronjob_attention{instance="old", alertname="CronJobStuck"}', values: 1x4 stale}
-      - {series: 'cronjob_attention{instance="old", alertname="CronJobFailing"}', values: 1x4 stale}
+      - {series: 'cronjob_attention{instance="old", alertname="CronJobStuck", severity="warning"}', values: 1x4 stale}
+      - {series: 'cronjob_attention{instance="old", alertname="CronJobFailing", severity="warning"}', values: 1x4 stale}
       - {series: 'cronjob_exporter_build_info{instance="new"}', values: _x100 1x20}
       - {series: 'cronjob_exporter_precedence{instance="new"}', values: _x103 8x17}
-      - {series: 'cronjob_attention{instance="new", alertname="CronJobStuck"}', values: _x103 1x17}
+      - {series: 'cronjob_attention{instance="new", alertname="CronJobStuck", severity="warning"}', values: _x103 1x17}
     promql_expr_test:
       - eval_time: 119m
         expr: count_over_time(ALERTS[3h])
         exp_samples:
-          - {labels: '{alertname="CronJobStuck", alertstate="firing"}', value: 120}
-          - {labels: '{alertname="CronJobFailing", alertstate="firing"}', value: 103}
+          - {labels: '{alertname="CronJobStuck", alertstate="firing", severity="warning"}', value: 120}
+          - {labels: '{alertname="CronJobFailing", alertstate="firing", severity="warning"}', value: 103}
           - {labels: '{alertname="CronJobExporterDown", alertstate="firing", severity="critical"}', value: 95}
 
   - name: those of an installation that was removed go within an hour
