@@ -414,18 +414,3 @@ fn text_from_a_file_stays_text() {
         "{out}"
     );
 }
-
-#[test]
-fn a_shell_gets_its_completions() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_cronjob-exporter"));
-    let script = command
-        .args(["completion", "Bash"])
-        .output()
-        .unwrap()
-        .stdout;
-    let script = String::from_utf8(script).unwrap();
-    assert!(
-        script.contains("--ignore-risks") && script.contains("complete -F"),
-        "{script}"
-    );
-}

@@ -93,6 +93,8 @@ fn a_window_has_its_ticks_and_the_runs_that_reach_into_it() {
             cronjob("tokyo", "30 12 * * *", MINUTE).zone("Asia/Tokyo"),
             cronjob("unmeasured", "0 1,3 * * 0", 5 * HOUR),
             cronjob("paused", "0 3 * * *", MINUTE),
+            cronjob("mourned", "0 3 * * *", MINUTE)
+                .annotated("cronjob-exporter/importance", "high"),
             cronjob("hopeless", "0 3 * * *", MINUTE).starting_deadline(0),
             cronjob("parked", "0 3 31 2 *", MINUTE),
         ],
@@ -102,6 +104,7 @@ fn a_window_has_its_ticks_and_the_runs_that_reach_into_it() {
         .0
         .cluster
         .edit(&id("paused"), |spec| spec.suspend = true);
+    played.0.cluster.delete(&id("mourned"));
     played.play(5 * HOUR);
     let (from, to) = (6 * DAY + 2 * HOUR, 6 * DAY + 4 * HOUR);
     assert_eq!(
@@ -116,7 +119,7 @@ fn a_window_has_its_ticks_and_the_runs_that_reach_into_it() {
     assert_eq!(played.runs(from, to)[2].1.end, None);
     let caveat = played.upcoming(from, to).caveat().unwrap();
     assert!(
-        caveat.contains("1 of 5") && caveat.ends_with("start: 3."),
+        caveat.contains("1 of 5") && caveat.ends_with("start: 4."),
         "{caveat}"
     );
 }
@@ -191,6 +194,15 @@ fn a_stuck_job_stays_until_something_ends_it() {
             "replaced 00:00 starts"
         ]
     );
+}
+
+#[test]
+fn a_run_with_no_expected_end_is_listed_for_now_and_mentioned_for_later() {
+    let played = Played::new([cronjob("first", "@daily", 3 * HOUR)], HOUR);
+    assert_eq!(played.listed(HOUR, 2 * HOUR), ["first 00:00 running"]);
+    let caveat = |from| played.upcoming(from, 3 * HOUR).caveat().unwrap();
+    assert!(caveat(2 * HOUR).ends_with("may still be then: 1."));
+    assert!(!caveat(HOUR).contains("active now"));
 }
 
 #[test]

@@ -32,9 +32,12 @@ fn parse_from<T: Parser>(words: &[OsString]) -> Result<T, clap::Error> {
 
 pub fn completion(mut flags: clap::Command, shell: Shell) -> Printout {
     let (program, mut script) = (flags.get_name().to_owned(), Vec::new());
-    clap_complete::generate(shell, &mut flags, program, &mut script);
+    clap_complete::generate(shell, &mut flags, &program, &mut script);
+    // For bash, clap_complete spells a hyphen in the name in two ways, and so completes no command's flags.
+    let [stray, usual] = ["__subcmd__", "__"].map(|hyphen| program.replace('-', hyphen));
+    let script = String::from_utf8_lossy(&script).replace(&stray, &usual);
     Printout {
-        screen: Screen::verbatim(String::from_utf8_lossy(&script).into()),
+        screen: Screen::verbatim(script),
         has_problem: false,
         footnote: None,
     }

@@ -9,6 +9,7 @@ mod flags;
 mod frame;
 mod judging;
 mod lint;
+mod load_bars;
 pub mod log;
 mod next_steps;
 mod read_cluster;

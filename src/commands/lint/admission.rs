@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::field_types::{FIELDS, FieldType};
 use super::finding::{Finding, LineColumn};
 use super::yaml::Node;
 use crate::core::annotations::{Annotations, PREFIX};
@@ -17,51 +18,6 @@ use crate::views::words::problems::{advice, clause};
 
 /// A Job's name has 63 characters, of which the controller adds 11.
 const LONGEST_CRONJOB_NAME: usize = 52;
-const INT32: i64 = i32::MAX as i64;
-
-#[derive(Clone, Copy)]
-enum FieldType {
-    Map,
-    Text,
-    Flag,
-    /// The least and the most.
-    Count(i64, i64),
-}
-
-/// Parents come first. It has every field of `spec`, and of the Job's those that verdicts rest on.
-const FIELDS: &[(&str, FieldType)] = {
-    use FieldType::*;
-    &[
-        ("metadata", Map),
-        ("metadata.name", Text),
-        ("metadata.annotations", Map),
-        ("metadata.labels", Map),
-        ("spec", Map),
-        ("spec.schedule", Text),
-        ("spec.timeZone", Text),
-        ("spec.concurrencyPolicy", Text),
-        ("spec.suspend", Flag),
-        ("spec.startingDeadlineSeconds", Count(0, i64::MAX)),
-        ("spec.successfulJobsHistoryLimit", Count(0, INT32)),
-        ("spec.failedJobsHistoryLimit", Count(0, INT32)),
-        ("spec.jobTemplate", Map),
-        ("spec.jobTemplate.spec", Map),
-        (
-            "spec.jobTemplate.spec.activeDeadlineSeconds",
-            Count(0, i64::MAX),
-        ),
-        (
-            "spec.jobTemplate.spec.ttlSecondsAfterFinished",
-            Count(0, INT32),
-        ),
-        ("spec.jobTemplate.spec.template", Map),
-        ("spec.jobTemplate.spec.template.spec", Map),
-        (
-            "spec.jobTemplate.spec.template.spec.activeDeadlineSeconds",
-            Count(1, INT32),
-        ),
-    ]
-};
 
 pub fn refusal(
     at: LineColumn,
@@ -80,23 +36,6 @@ pub fn refusal(
 /// A short quotation from a manifest.
 pub fn quotation(text: &str) -> String {
     format!("{:?}", shortened(text, 80))
-}
-
-/// Where a field that is checked has yet to be filled in, as by Helm or `envsubst`.
-pub fn placeholder(manifest: &Node) -> Option<LineColumn> {
-    let fields = FIELDS
-        .iter()
-        .map(|it| it.0)
-        .chain(["apiVersion"])
-        .filter_map(|path| manifest.get(path));
-    let annotations = manifest
-        .get("metadata.annotations")
-        .map_or(&[][..], Node::entries)
-        .iter();
-    let ours = annotations.filter(|(key, _)| key.text().is_some_and(|it| it.starts_with(PREFIX)));
-    let is_open = |text: &str| text.contains("{{") || text.contains("${");
-    let mut values = fields.chain(ours.map(|it| &it.1));
-    Some(values.find(|value| value.text().is_some_and(is_open))?.at)
 }
 
 /// Checks one manifest, and collects the fields that pass.
@@ -138,47 +77,23 @@ impl<'a> Admission<'a> {
         let Some(value) = self.manifest.get(path).map(Node::shallow_json) else {
             return;
         };
-        let (wanted, remedy) = match field_type {
-            FieldType::Map if !value.is_object() => ("a map".into(), "Check the indentation."),
-            FieldType::Text if !value.is_string() => {
-                ("a string".into(), "Write one value, in quotes.")
-            }
-            FieldType::Flag if !value.is_boolean() => {
-                ("true or false".into(), "Write one of them, without quotes.")
-            }
-            FieldType::Count(least, most)
-                if !value
-                    .as_i64()
-                    .is_some_and(|it| (least..=most).contains(&it)) =>
-            {
-                let most = (most < i64::MAX)
-                    .then(|| format!(" to {most}"))
-                    .unwrap_or(" up".into());
-                (
-                    format!("a whole number from {least}{most}"),
-                    "Write one, without quotes or a unit.",
-                )
-            }
-            _ => {
-                return *path
-                    .split('.')
-                    .fold(&mut self.admitted, |parent, name| &mut parent[name]) = value;
-            }
-        };
-        self.refuse(
-            path,
-            "bad_value",
-            &format!("{path} must be {wanted}"),
-            remedy,
-        );
+        if let Some((wanted, remedy)) = field_type.mismatch(&value) {
+            let why = format!("{path} must be {wanted}");
+            return self.refuse(path, "bad_value", &why, remedy);
+        }
+        let field = path
+            .split('.')
+            .fold(&mut self.admitted, |parent, name| &mut parent[name]);
+        *field = value;
     }
 
     fn check_names_of_fields(&mut self) {
-        for (key, _) in self.manifest.get("spec").map_or(&[][..], Node::entries) {
+        for (key, _) in self.manifest.entries_of("spec") {
             let name = key.text().unwrap_or_default();
             let paths = || FIELDS.iter().map(|it| it.0);
             // `$patch` and its like are for whoever merges it.
-            if name.starts_with('$') || paths().any(|path| path.strip_prefix("spec.") == Some(name))
+            if name.starts_with('$')
+                || paths().any(|path| path.rsplit_once('.') == Some(("spec", name)))
             {
                 continue;
             }
@@ -202,10 +117,7 @@ impl<'a> Admission<'a> {
 
     /// Of `annotations` or `labels`. No value is quoted: kubectl keeps a whole manifest in one.
     fn check_texts(&mut self, field: &str) {
-        let entries = self
-            .manifest
-            .get(&format!("metadata.{field}"))
-            .map_or(&[][..], Node::entries);
+        let entries = self.manifest.entries_of(&format!("metadata.{field}"));
         let entries = BTreeMap::from_iter(
             entries
                 .iter()

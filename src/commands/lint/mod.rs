@@ -1,6 +1,7 @@
 //! `lint`: checks manifests, with no cluster.
 
 mod admission;
+mod field_types;
 mod files;
 mod finding;
 mod first_sight;

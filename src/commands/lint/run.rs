@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use anyhow::bail;
 
-use super::admission::{self, Admission};
+use super::admission::Admission;
 use super::files::{self, KustomizePatches};
 use super::finding::{Finding, Gravity, LineColumn};
 use super::first_sight::FirstSight;
 use super::yaml::{Documents, Node};
-use super::{manifests, output};
+use super::{field_types, manifests, output};
 use crate::cluster::Clock;
 use crate::commands::flags::{LintFlags, LintOutput};
 use crate::commands::judging::Judging;
@@ -147,7 +147,7 @@ impl Linter {
     }
 
     fn check_cronjob(&mut self, manifest: &Node, version: &str, is_patch: bool) -> Vec<Finding> {
-        if let Some(at) = admission::placeholder(manifest) {
+        if let Some(at) = field_types::placeholder(manifest) {
             return vec![Finding::template(at)];
         }
         self.cronjobs += 1;

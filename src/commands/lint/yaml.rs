@@ -72,6 +72,10 @@ impl<'a> Node<'a> {
         Some(&self.entry(path)?.1)
     }
 
+    pub fn entries_of(&self, path: &str) -> &[(Self, Self)] {
+        self.get(path).map_or(&[], Self::entries)
+    }
+
     /// Where a scalar stands, or the key of anything longer; or else the nearest field around it.
     pub fn position_of(&self, path: &str) -> LineColumn {
         match (self.entry(path), path.rsplit_once('.')) {

@@ -55,9 +55,10 @@ impl Judge<'_> {
     pub fn plan(&self, from: Timestamp) -> Option<Plan> {
         let (spec, now) = (&self.ledger.specs.current, self.moment.now);
         let (cronjob, schedule) = (&spec.cronjob, spec.schedule()?);
-        let is_stopped = cronjob.suspend || cronjob.terminating.is_some();
-        if is_stopped || self.never_fires() || schedule.is_stopped_by(cronjob.effective_deadline())
-        {
+        let is_gone = cronjob.terminating.or(self.ledger.specs.deleted).is_some();
+        let is_hopeless =
+            self.never_fires() || schedule.is_stopped_by(cronjob.effective_deadline());
+        if cronjob.suspend || is_gone || is_hopeless {
             return None;
         }
         let usual_length = self.record().lengths.usual();

@@ -78,11 +78,21 @@ impl Upcoming {
             .filter(|it| it.usual_length.is_none())
             .count();
         let all = self.plans.len();
+        let jobs = self.plans.iter().flat_map(|it| &it.jobs);
+        let is_unlisted =
+            |run: &ExpectedRun| run.end.is_none() && run.until <= self.window.times.start;
+        let open_ended = jobs.filter(|(_, run)| is_unlisted(run)).count();
         let caveats = [
             (
                 unmeasured,
                 format!(
                     "The run time of {unmeasured} of {all} CronJobs is unknown, so only their starts count."
+                ),
+            ),
+            (
+                open_ended,
+                format!(
+                    "Jobs that are active now with no expected end, and may still be then: {open_ended}."
                 ),
             ),
             (
