@@ -251,6 +251,18 @@ fn the_ticks_of_a_span_are_those_of_the_chain() {
             assert!(chain.eq(found), "{text} {}", schedule.zone());
         }
     }
+    for line in include_str!("data/schedule-vectors.jsonl").lines() {
+        let vector: Vector = serde_json::from_str(line).unwrap();
+        let schedule = parse(&vector.schedule, vector.time_zone.as_deref());
+        if let Some(schedule) = schedule.ok().filter(|it| it.period().is_none()) {
+            let (after, until) = (at(&vector.after), at(&vector.after) + 2 * DAY);
+            let chain = ticks(&schedule, after).take_while(|&tick| tick < until);
+            assert!(
+                chain.eq(schedule.ticks(schedule.next(after), until)),
+                "{line}"
+            );
+        }
+    }
 }
 
 #[test]
