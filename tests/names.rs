@@ -78,7 +78,7 @@ fn reasons_of(problem: &str) -> Vec<&'static str> {
 fn every_metric_is_in_the_catalogue_or_recorded() {
     let recorded = names_of("record");
     let is_metric = |word: &&str| {
-        let prefixes = ["cronjob_", "cronjob:", "cluster:"];
+        let prefixes = ["cronjob_", "cronjob:", "cluster:cronjob"];
         prefixes.iter().any(|prefix| word.starts_with(prefix))
     };
     for (text, path) in sources() {

@@ -124,7 +124,11 @@ impl History {
         let process = Process::spawn(command.arg(data));
         let url = format!("http://{address}/-/ready");
         eventually(&url, 90, || matches!(http_get(&url), Some((200, _))));
-        Prometheus { process, address }
+        Prometheus {
+            process,
+            address,
+            command,
+        }
     }
 
     /// How often the counters that `pick` takes grew after `from`, by their own label.

@@ -10,7 +10,7 @@ pub struct Prometheus {
     pub process: Process,
     /// `127.0.0.1:PORT`
     pub address: String,
-    command: Command,
+    pub command: Command,
 }
 
 impl Prometheus {
