@@ -1,12 +1,13 @@
 //! The saved state's format: what it keeps, how large it gets, and what it refuses.
 //!
-//! `tests/data/format-1.state` is as users have it. It never changes, and every release reads it whole.
+//! `tests/data/format-*.state` are as users have them. They never change, and every release reads them whole.
 
 mod full_records;
 
 use std::fs;
 
 use cronjob_exporter::core::facts::Id;
+use cronjob_exporter::core::fleet::Outlook;
 use cronjob_exporter::core::time::{DAY, HOUR, Timestamp};
 use cronjob_exporter::simulator::demo::Demo;
 use cronjob_exporter::simulator::{Manifest, Simulator};
@@ -44,17 +45,51 @@ fn every_record_of_the_demo_comes_back_as_it_went() {
     assert_eq!(decode(&encode(&saved)), Ok(saved));
 }
 
+fn plain(bytes: &[u8]) -> Vec<u8> {
+    let packed = &bytes[bytes.iter().position(|&it| it == b'\n').unwrap() + 1..];
+    let mut plain = Vec::new();
+    std::io::Read::read_to_end(&mut flate2::read::ZlibDecoder::new(packed), &mut plain).unwrap();
+    plain
+}
+
+#[test]
+fn the_sample_of_format_2_is_read_whole() {
+    let sample = fs::read("tests/data/format-2.state").unwrap();
+    let saved = decode(&sample).unwrap();
+    assert!(plain(&encode(&saved)) == plain(&sample), "a field is lost");
+    let Outlook {
+        decisions,
+        vital,
+        filter,
+    } = saved.outlook.unwrap();
+    let team = vec![("team".into(), "pay".into())];
+    assert_eq!(
+        (vital, &*filter),
+        (vec![(Id::new("pay", "backup"), team.clone())], "dev-*")
+    );
+    let [incident] = &decisions.incidents[..] else {
+        panic!("{decisions:?}")
+    };
+    assert_eq!(
+        (
+            incident.cause.reason(),
+            incident.namespace.as_deref(),
+            &incident.labels,
+            incident.since,
+            incident.pages
+        ),
+        ("image_pull", Some("pay"), &team, NOW + 1, true)
+    );
+    let members = decisions
+        .told
+        .iter()
+        .filter(|it| it.1.incident == Some(incident.serial));
+    assert_eq!((members.count(), decisions.told.len()), (5, 6));
+}
+
 #[test]
 fn the_sample_of_format_1_is_read_whole() {
     let saved = decode(&fs::read(SAMPLE).unwrap()).unwrap();
-    let plain = |bytes: &[u8]| {
-        let packed = &bytes[bytes.iter().position(|&it| it == b'\n').unwrap() + 1..];
-        std::io::Read::bytes(std::io::BufReader::new(flate2::read::ZlibDecoder::new(
-            packed,
-        )))
-        .map(Result::unwrap)
-        .collect::<Vec<u8>>()
-    };
     assert!(
         plain(&encode(&saved)) == [plain(&fs::read(SAMPLE).unwrap()), vec![0]].concat(),
         "a field is lost"

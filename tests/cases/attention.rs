@@ -21,7 +21,7 @@ fn a_bad_image_under_forbid_warns_once_and_pages_once_also_when_the_run_fails() 
     let id = p.add("shop/sync", TEN_MINUTES, |it| {
         it.forbid().active_deadline(45 * MINUTE)
     });
-    p.hears("08:55", &[]).break_all(&[id.clone()], bad_image());
+    p.hears("08:55", &[]).set_work(&id, bad_image());
     p.hears("09:06:50", &[])
         .hears("09:07:30", &["warning Stuck shop/sync"]);
     p.hears("09:50", &["critical StaleSuccess shop/sync"])

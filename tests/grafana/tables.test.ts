@@ -71,7 +71,12 @@ for (const version of ["data-10", "data-13"]) {
   }
 
   test(`${version}: the fleet's tables put the worst first`, async () => {
-    const orders = { "What is wrong now": "3 2 1", "Furthest behind": "3 2 1", "Next success deadlines": "1 2 3" };
+    const orders = {
+      "What is wrong now": "3 2 1",
+      "Furthest behind": "3 2 1",
+      "Next success deadlines": "1 2 3",
+      "Suspended for over a week": "1 2 3",
+    };
     for (const [title, order] of Object.entries(orders)) {
       const fields = await transform(panels.find((panel) => panel.title === title) as Panel, true, 2);
       const cronjobs = fields.find(({ name }) => name === "cronjob")?.values;

@@ -3,6 +3,7 @@
 //! `HISTORIES=20000` plays that many for each property, and `SEED=17` only that one, with its script.
 //! With both, the seeds begin at `SEED`.
 
+mod attention;
 mod generate;
 mod history;
 mod surroundings;

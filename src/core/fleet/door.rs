@@ -137,12 +137,14 @@ impl Fleet {
         }
         self.mourn(now);
         let mut attention = std::mem::take(&mut self.attention);
-        let mut survey = Survey::default();
-        survey.as_of = self
-            .scopes
-            .iter()
-            .map(|it| it.watermark)
-            .fold(0, Timestamp::max);
+        let mut survey = Survey {
+            as_of: self
+                .scopes
+                .iter()
+                .map(|it| it.watermark)
+                .fold(0, Timestamp::max),
+            ..Survey::default()
+        };
         self.cronjobs(now).for_each(|it| it.add_to(&mut survey));
         self.has_decided |= attention.review(survey);
         (self.attention, self.reviewed) = (attention, Some(now));

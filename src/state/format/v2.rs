@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::v1::Word;
 
+pub type SavedLabels = Vec<(Word, Word)>;
+
 /// Times are Unix seconds.
 #[derive(Serialize, Deserialize)]
 pub struct SavedOutlook {
@@ -15,7 +17,7 @@ pub struct SavedOutlook {
     pub incidents: Vec<SavedIncident>,
     pub told: Vec<SavedTold>,
     /// Namespace, name and labels.
-    pub vital: Vec<(Word, CompactString, Vec<(Word, Word)>)>,
+    pub vital: Vec<(Word, CompactString, SavedLabels)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -24,7 +26,7 @@ pub struct SavedIncident {
     pub alert: Word,
     pub reason: Word,
     pub namespace: Option<Word>,
-    pub labels: Vec<(Word, Word)>,
+    pub labels: SavedLabels,
     pub since: i64,
     pub open_until: i64,
     pub waning: Option<i64>,
