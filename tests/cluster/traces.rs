@@ -28,6 +28,20 @@ fn name_of(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap()
 }
 
+/// Writes an Event, as a kubelet would.
+fn tell_of_pod(namespace: &Namespace, pod: &Value, [kind, reason, message]: [&str; 3]) {
+    namespace.create(&json!({
+        "kind": "Event",
+        "metadata": {"name": "told"},
+        "involvedObject": {"apiVersion": "v1", "kind": "Pod", "namespace": namespace.name, "name": name_of(pod)},
+        "type": kind,
+        "reason": reason,
+        "message": message,
+        "firstTimestamp": rfc3339(now()),
+        "lastTimestamp": rfc3339(now()),
+    }));
+}
+
 fn with_success_age(mut cronjob: Value, age: &str) -> Value {
     cronjob["metadata"]["annotations"] = json!({"cronjob-exporter/max-success-age": age});
     cronjob
@@ -40,15 +54,11 @@ fn a_bad_image_stays_the_cause_when_the_deadline_deletes_its_pod() {
     let deadline = json!({"activeDeadlineSeconds": 30});
     namespace.create(&one_run("sync", &[Play::ImagePullBackOff], deadline));
     let pod = wait_for("it has a Pod", 150, || namespace.list("pods").pop());
-    namespace.create(&json!({
-        "kind": "Event",
-        "metadata": {"name": "pull"},
-        "involvedObject": {"apiVersion": "v1", "kind": "Pod", "namespace": namespace.name, "name": name_of(&pod)},
-        "type": "Warning",
-        "reason": "Failed",
-        "message": "Failed to pull image work: not found",
-        "lastTimestamp": rfc3339(now()),
-    }));
+    tell_of_pod(
+        &namespace,
+        &pod,
+        ["Warning", "Failed", "Failed to pull image work: not found"],
+    );
 
     expect(&exporter, "sync", &["failing/image_pull"]);
     eventually("the Pod is gone", 60, || namespace.list("pods").is_empty());
@@ -183,16 +193,11 @@ fn a_drained_pod_leaves_its_events_and_no_log() {
     let pod = wait_for("its Pod runs", 150, || {
         (namespace.list("pods").pop()).filter(|pod| pod["status"]["phase"] == "Running")
     });
-    namespace.create(&json!({
-        "kind": "Event",
-        "metadata": {"name": "killing"},
-        "involvedObject": {"apiVersion": "v1", "kind": "Pod", "namespace": namespace.name, "name": name_of(&pod)},
-        "type": "Normal",
-        "reason": "Killing",
-        "message": "Stopping container main",
-        "firstTimestamp": rfc3339(now()),
-        "lastTimestamp": rfc3339(now()),
-    }));
+    tell_of_pod(
+        &namespace,
+        &pod,
+        ["Normal", "Killing", "Stopping container main"],
+    );
     let eviction =
         json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(&pod)}});
     let path = format!("{}/{}/eviction", namespace.path("pods"), name_of(&pod));

@@ -5,6 +5,7 @@
 mod cronjob;
 mod fleet;
 mod frame;
+mod listing;
 mod query;
 mod record;
 mod search;

@@ -37,12 +37,12 @@ pub fn notable_risks(verdict: &Verdict) -> impl Iterator<Item = Risk> {
 }
 
 /// CronJobs that are stale, or in trouble and of high importance; then the others in trouble; then
-/// the rest by name. Trouble is in the order of its beginning.
-pub fn rank(verdict: &Verdict) -> impl Ord {
+/// the rest. Trouble is in the order of its beginning. A tie keeps the fleet's order, which is by name.
+pub fn rank(verdict: &Verdict) -> (bool, Timestamp) {
     let stale = (verdict.problems.iter()).any(|problem| matches!(problem.cause, Cause::Stale(_)));
     let since = verdict.troubled_since.unwrap_or(Timestamp::MAX);
     let is_urgent = stale || verdict.cronjob.is_vital() && !verdict.problems.is_empty();
-    (!is_urgent, since, &verdict.cronjob.id)
+    (!is_urgent, since)
 }
 
 pub fn sort_worst_first(verdicts: &mut [&Verdict]) {

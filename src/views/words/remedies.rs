@@ -36,7 +36,7 @@ fn by_clues(cause: Cause, verdict: &Verdict) -> Option<&'static str> {
             "The Job has no Pod. See its Events for a quota or a policy that refuses one."
         }
         (Cause::Stuck(StuckReason::Pending), _) if clues.held_by.is_some() => {
-            "That sidecar has not passed its startup probe, which the other containers wait for."
+            "Read that container's log. A sidecar holds the others back until it passes its startup probe."
         }
         (Cause::Blocked, _) if verdict.blocker_ended => {
             "Delete that Job if it still exists, or clear the CronJob's status.active."

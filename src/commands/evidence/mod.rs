@@ -1,5 +1,7 @@
 //! The cluster's own words on one CronJob. Only `explain` reads them; the exporter never holds them.
 
+mod messages;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
@@ -11,12 +13,12 @@ use serde_json::Value;
 use crate::cluster::{Api, JOB_NAME_LABEL};
 use crate::core::time::{SLACK, Timestamp};
 use crate::views::words::advice::Message;
+use messages::{items, of_pod, subject, text, time, troubles};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const MOST_PAGES: usize = 10;
 /// Of those that exist, and of those that are gone. The Pods of one Job mostly say the same.
 const PODS_QUOTED: usize = 2;
-const EVENTS_QUOTED: usize = 3;
 const POD_EVENTS: &str = "involvedObject.kind=Pod,reason!=Scheduled,reason!=Pulling,reason!=Pulled,reason!=Created,reason!=Started";
 
 /// What cannot be read is left out, which the first look at the cluster has reported.
@@ -147,10 +149,6 @@ impl EvidenceReader<'_> {
     }
 }
 
-fn subject(event: &Value) -> &str {
-    text(&event["involvedObject"]["name"])
-}
-
 /// A Pod's name is its Job's, its index if it has one, and five random characters.
 fn is_named_after(pod: &str, job: &str) -> bool {
     /// Of `JOB-`, a generated name keeps this much.
@@ -161,97 +159,6 @@ fn is_named_after(pod: &str, job: &str) -> bool {
         // An index is under 100,000, so that a tick is none.
         index.len() <= 5 && index.parse::<u32>().is_ok() && random.len() == 5
     })
-}
-
-/// The newest Events that tell of trouble.
-fn troubles<'a>(events: impl Iterator<Item = &'a Value>) -> Vec<Message> {
-    let tells = |event: &&Value| match text(&event["reason"]) {
-        "JobAlreadyActive" | "Suspended" => true,
-        // These are of the type Normal, and all that is left of a Pod that was driven away.
-        "Killing" | "Preempted" | "TaintManagerEviction" | "Evicted" => true,
-        // Every manual run raises it.
-        "UnexpectedJob" => false,
-        _ => event["type"] == "Warning",
-    };
-    let message = |event: &Value| {
-        let field = if event["lastTimestamp"].is_null() {
-            "eventTime"
-        } else {
-            "lastTimestamp"
-        };
-        Message::of(
-            &text(&event["involvedObject"]["kind"]).to_lowercase(),
-            subject(event),
-            event,
-            field,
-        )
-    };
-    let mut messages: Vec<Message> = events.filter(tells).map(message).collect();
-    messages.sort_by_key(|message| Reverse(message.at));
-    messages.truncate(EVENTS_QUOTED);
-    messages
-}
-
-fn of_pod(pod: &Value) -> Vec<Message> {
-    let (name, status) = (text(&pod["metadata"]["name"]), &pod["status"]);
-    let mut messages = Vec::new();
-    if status["reason"].is_string() {
-        messages.push(Message::of("pod", name, status, "lastTransitionTime"));
-    }
-    let hindrances = items(&status["conditions"]).filter(|told| {
-        matches!(text(&told["reason"]), "Unschedulable" | "SchedulingGated")
-            || told["type"] == "DisruptionTarget"
-    });
-    messages.extend(hindrances.map(|told| Message::of("pod", name, told, "lastTransitionTime")));
-    for container in
-        items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]))
-    {
-        let (state, before) = (&container["state"], &container["lastState"]);
-        for spell in [
-            &state["waiting"],
-            &state["terminated"],
-            &before["terminated"],
-        ] {
-            let what = match spell["exitCode"].as_i64() {
-                Some(0) => continue,
-                Some(code) => format!("exited with code {code}"),
-                None if spell.is_null() || spell["reason"] == "PodInitializing" => continue,
-                None => "is waiting".into(),
-            };
-            let told = Message::of("pod", name, spell, "finishedAt");
-            let colon = if told.text.is_empty() { "" } else { ": " };
-            let text = format!(
-                "container {} {what}{colon}{}",
-                text(&container["name"]),
-                told.text
-            );
-            messages.push(Message { text, ..told });
-        }
-    }
-    messages
-}
-
-impl Message {
-    fn of(kind: &str, name: &str, told: &Value, time_field: &str) -> Self {
-        Self {
-            at: time(&told[time_field]),
-            object: format!("{kind}/{name}"),
-            reason: text(&told["reason"]).into(),
-            text: text(&told["message"]).trim().into(),
-        }
-    }
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-fn items(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
-}
-
-fn time(value: &Value) -> Option<Timestamp> {
-    Some(text(value).parse::<jiff::Timestamp>().ok()?.as_second())
 }
 
 #[cfg(test)]
