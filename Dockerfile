@@ -1,10 +1,10 @@
-FROM docker.io/library/rust:1.95-slim-bookworm AS build
+FROM docker.io/library/rust:1.95-slim-trixie AS build
 WORKDIR /source
 COPY . .
 RUN cargo build --release --locked --bin cronjob-exporter
 
 # The same Debian release as above, for the same C library.
-FROM gcr.io/distroless/cc-debian12:nonroot
+FROM gcr.io/distroless/cc-debian13:nonroot
 COPY --from=build /source/target/release/cronjob-exporter /usr/local/bin/cronjob-exporter
 # A number, because the kubelet cannot check runAsNonRoot against a name.
 USER 65532:65532
