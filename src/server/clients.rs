@@ -1,13 +1,7 @@
 //! The open connections: how long each may stay, and which one goes when there are too many.
 
 use std::{
-    cmp::Reverse,
-    collections::HashMap,
-    net::IpAddr,
-    sync::{
-        Arc, Weak,
-        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
-    },
+    sync::{Arc, Weak},
     time::Duration,
 };
 
@@ -16,7 +10,7 @@ use tokio::{
     time::{Instant, timeout},
 };
 
-pub const MAX_CONNECTIONS: usize = 256;
+const MAX_CONNECTIONS: usize = 256;
 /// For the TLS handshake and the head of the first request together.
 const FIRST_REQUEST_DEADLINE: Duration = Duration::from_secs(10);
 /// From one request to the next. Longer than a usual scrape interval, so that Prometheus keeps its connection.
@@ -24,31 +18,14 @@ const NEXT_REQUEST_DEADLINE: Duration = Duration::from_secs(150);
 
 /// One connection.
 pub struct Client {
-    pub address: IpAddr,
-    /// It has read a whole answer, which a client that does not read never has.
-    pub proven: AtomicBool,
-    last_request: watch::Sender<Instant>,
-    renders: AtomicUsize,
-    dismissal: Notify,
+    pub last_request: watch::Sender<Instant>,
+    /// Closes the connection. A render keeps a clone, which marks the client as busy.
+    pub dismissal: Arc<Notify>,
 }
 
 impl Client {
-    pub fn new(address: IpAddr) -> Self {
-        Self {
-            address,
-            proven: false.into(),
-            last_request: watch::Sender::new(Instant::now()),
-            renders: 0.into(),
-            dismissal: Notify::new(),
-        }
-    }
-
-    pub fn note_request(&self) {
-        self.last_request.send_replace(Instant::now());
-    }
-
-    pub fn dismiss(&self) {
-        self.dismissal.notify_one();
+    fn is_busy(&self) -> bool {
+        Arc::strong_count(&self.dismissal) > 1
     }
 
     /// Completes when the connection must be closed: it was dismissed, or its next request is overdue.
@@ -70,53 +47,26 @@ impl Client {
     }
 }
 
-/// Keeps a connection from being pushed out while it waits for a render or reads one.
-pub struct Busy(pub Arc<Client>);
-
-impl Busy {
-    pub fn new(client: &Arc<Client>) -> Self {
-        client.renders.fetch_add(1, Relaxed);
-        Self(client.clone())
-    }
-}
-
-impl Drop for Busy {
-    fn drop(&mut self) {
-        self.0.renders.fetch_sub(1, Relaxed);
-    }
-}
-
 #[derive(Default)]
 pub struct Clients(Vec<Weak<Client>>);
 
 impl Clients {
-    /// Never refuses, since the newcomer may be a probe. At the cap, the address with the most
-    /// connections loses the one that has been idle longest.
-    pub fn admit(&mut self, address: IpAddr) -> Arc<Client> {
+    /// Never refuses, since the newcomer may be a probe. At the cap, the oldest request goes.
+    pub fn admit(&mut self) -> Arc<Client> {
         let mut open: Vec<_> = self.0.iter().filter_map(Weak::upgrade).collect();
         if open.len() >= MAX_CONNECTIONS {
-            let crowd = count_by_address(open.iter().map(|client| client.address));
-            let idlest = open.iter().enumerate().min_by_key(|(_, client)| {
-                (
-                    client.renders.load(Relaxed),
-                    Reverse(crowd[&client.address]),
-                    *client.last_request.borrow(),
-                )
-            });
-            if let Some((index, _)) = idlest {
-                open.swap_remove(index).dismiss();
+            // The larger group pays, so that idle clients do not push out a scrape, nor scrapes a probe.
+            let most_are_busy = open.iter().filter(|it| it.is_busy()).count() > open.len() / 2;
+            let rank = |it: &Client| (it.is_busy() != most_are_busy, *it.last_request.borrow());
+            if let Some(oldest) = (0..open.len()).min_by_key(|&index| rank(&open[index])) {
+                open.swap_remove(oldest).dismissal.notify_one();
             }
         }
-        let client = Arc::new(Client::new(address));
+        let client = Arc::new(Client {
+            last_request: watch::Sender::new(Instant::now()),
+            dismissal: Arc::default(),
+        });
         self.0 = open.iter().chain([&client]).map(Arc::downgrade).collect();
         client
     }
-}
-
-pub fn count_by_address(addresses: impl Iterator<Item = IpAddr>) -> HashMap<IpAddr, usize> {
-    let mut counts = HashMap::new();
-    for address in addresses {
-        *counts.entry(address).or_default() += 1;
-    }
-    counts
 }

@@ -1,4 +1,4 @@
-//! FairQueue `--web.listen-address` into a listening socket.
+//! Turns `--web.listen-address` into a listening socket.
 
 use std::{
     io::{self, ErrorKind},

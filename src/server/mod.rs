@@ -3,10 +3,11 @@
 mod basic_auth;
 mod clients;
 mod config_file;
-mod fair_queue;
 mod listen;
 mod negotiate;
+mod permits;
 mod routes;
+mod scrapes;
 mod site;
 mod stream;
 mod tls;
@@ -49,11 +50,7 @@ impl Server {
         let web_config = WebConfig::load(web_config)?;
         let listener = listen::bind(address).await?;
         let address = listener.local_addr()?;
-        let scheme = if web_config.policy.tls.is_some() {
-            "https"
-        } else {
-            "http"
-        };
+        let scheme = web_config.policy.tls.as_ref().map_or("http", |_| "https");
         tracing::info!("listening on {scheme}://{address}");
         Ok(Server {
             listener,
@@ -69,24 +66,17 @@ impl Server {
 
     /// Serves until `shutdown` completes, then gives open requests a few seconds to finish.
     pub async fn run(self, site: Arc<dyn Site>, shutdown: impl Future<Output = ()>) {
-        let Server {
-            listener,
-            web_config,
-            ..
-        } = self;
         let routes = Arc::new(Routes::new(site));
-        let (publish, policy) = watch::channel(web_config.policy.clone());
+        let (publish, policy) = watch::channel(self.web_config.policy.clone());
         let mut connections = JoinSet::new();
         // The end of this select closes the port and drops `publish`, which tells each connection to finish.
         tokio::select! {
             () = shutdown => {}
-            () = web_config.follow(publish) => {}
-            () = accept(listener, routes, policy, &mut connections) => {}
+            () = self.web_config.follow(publish) => {}
+            () = accept(self.listener, routes, policy, &mut connections) => {}
         }
-        let _ = timeout(SHUTDOWN_DEADLINE, async {
-            while connections.join_next().await.is_some() {}
-        })
-        .await;
+        let finished = async { while connections.join_next().await.is_some() {} };
+        let _ = timeout(SHUTDOWN_DEADLINE, finished).await;
         connections.shutdown().await;
     }
 }
@@ -102,12 +92,8 @@ async fn accept(
         match listener.accept().await {
             Ok((socket, peer)) => {
                 while connections.try_join_next().is_some() {}
-                connections.spawn(serve(
-                    socket,
-                    clients.admit(peer.ip()),
-                    routes.clone(),
-                    policy.clone(),
-                ));
+                let client = clients.admit();
+                connections.spawn(serve(socket, peer, client, routes.clone(), policy.clone()));
                 // In a flood, a probe must get to run before later arrivals push it out.
                 tokio::task::yield_now().await;
             }
@@ -122,6 +108,7 @@ async fn accept(
 /// Serves one connection under the policy of this moment, and winds it down when that policy ends.
 async fn serve(
     mut socket: TcpStream,
+    peer: SocketAddr,
     client: Arc<Client>,
     routes: Arc<Routes>,
     mut policies: watch::Receiver<Arc<WebPolicy>>,
@@ -147,7 +134,7 @@ async fn serve(
     };
     tokio::select! {
         result = conversation => if let Err(error) = result {
-            tracing::debug!("connection from {} failed: {error:#}", client.address);
+            tracing::debug!("connection from {peer} failed: {error:#}");
         },
         () = client.dismissed() => {
             // A reset frees the kernel's buffers now; a plain close would wait for the client to read them.

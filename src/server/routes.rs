@@ -8,21 +8,27 @@ use http::{HeaderValue, Method, Request, StatusCode, header, request::Parts};
 use http_body_util::{Either, Full};
 use hyper::body::Incoming;
 use ring::digest::{SHA256, digest};
+use tokio::time::{Instant, error::Elapsed, timeout};
 
 use super::{
-    basic_auth::Authentication,
-    clients::{Busy, Client},
-    fair_queue::FairQueue,
+    basic_auth::Passwords,
+    clients::Client,
     negotiate,
+    permits::{MAX_WAIT, Permits},
+    scrapes::Scrapes,
     site::Site,
-    stream::{self, Chunks},
+    stream::{self, Chunks, Recipient},
     web_config::WebPolicy,
 };
 use crate::views::metrics::Format;
 use crate::views::page;
 
-/// Each render holds a snapshot of every CronJob. Two serve a pair of Prometheus replicas side by side.
-const RENDERS_AT_ONCE: usize = 2;
+const NOT_READY: &str = "not ready: the first lists from the API server are not done\n";
+const NOT_FOUND: &str =
+    "not found; try /, /metrics, /api/status, /alerts/runbooks/NAME.md, /livez or /readyz\n";
+const NO_PASSWORD: &str = "a valid user name and password are required\n";
+const OVERLOADED: &str = "too many requests at once; try again\n";
+const PAGE_FAILED: &str = "the page could not be rendered; see the exporter's log\n";
 static CONTENT_SECURITY_POLICY: LazyLock<String> = LazyLock::new(|| {
     let hash = BASE64_STANDARD.encode(digest(&SHA256, page::SCRIPT.as_bytes()));
     format!(
@@ -42,22 +48,29 @@ pub struct Connection {
 
 pub struct Routes {
     site: Arc<dyn Site>,
-    renders: FairQueue,
-    password_checks: FairQueue,
+    passwords: Passwords,
+    scrapes: Arc<Scrapes>,
+    /// Apart from the scrapes' permits, so that no page holds up Prometheus.
+    pages: Permits,
 }
 
 impl Routes {
     pub fn new(site: Arc<dyn Site>) -> Self {
         Self {
             site,
-            renders: FairQueue::new(RENDERS_AT_ONCE),
-            password_checks: FairQueue::new(1),
+            passwords: Passwords::new(),
+            scrapes: Scrapes::new(),
+            pages: Permits::new(1),
         }
     }
 
     pub async fn respond(&self, request: Request<Incoming>, connection: &Connection) -> Response {
-        connection.client.note_request();
-        let mut response = self.route(&request.into_parts().0, connection).await;
+        connection.client.last_request.send_replace(Instant::now());
+        let routed = self.route(&request.into_parts().0, connection).await;
+        let mut response = routed.unwrap_or_else(|_| {
+            let refusal = plain(StatusCode::SERVICE_UNAVAILABLE, OVERLOADED);
+            with(refusal, header::RETRY_AFTER, "1")
+        });
         for (name, value) in [
             (header::CACHE_CONTROL, "no-store"),
             (header::CONTENT_SECURITY_POLICY, &CONTENT_SECURITY_POLICY),
@@ -72,109 +85,67 @@ impl Routes {
         response
     }
 
-    async fn route(&self, request: &Parts, connection: &Connection) -> Response {
-        if !matches!(request.method, Method::GET | Method::HEAD) {
-            return with(
-                plain(
+    async fn route(&self, request: &Parts, connection: &Connection) -> Result<Response, Elapsed> {
+        let (policy, client) = (&connection.policy, &connection.client);
+        Ok(match request.uri.path() {
+            _ if !matches!(request.method, Method::GET | Method::HEAD) => {
+                let refusal = plain(
                     StatusCode::METHOD_NOT_ALLOWED,
                     "only GET and HEAD are served\n",
-                ),
-                header::ALLOW,
-                "GET, HEAD",
-            );
-        }
-        // The kubelet has neither a certificate nor a password.
-        match request.uri.path() {
-            "/livez" => return plain(StatusCode::OK, "ok\n"),
-            "/readyz" if self.site.ready() => return plain(StatusCode::OK, "ok\n"),
-            "/readyz" => {
-                return plain(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "not ready: the first lists from the API server are not done\n",
                 );
+                with(refusal, header::ALLOW, "GET, HEAD")
             }
-            _ => {}
-        }
-        if connection.policy.needs_certificate && !connection.has_certificate {
-            return plain(StatusCode::FORBIDDEN, "a client certificate is required\n");
-        }
-        let answer = match connection
-            .policy
-            .users
-            .check(&request.headers, &self.password_checks, &connection.client)
-            .await
-        {
-            Authentication::Granted if request.uri.path() == "/metrics" => {
-                self.metrics(request, &connection.client).await
+            // The kubelet has neither a certificate nor a password.
+            "/readyz" if !self.site.ready() => plain(StatusCode::SERVICE_UNAVAILABLE, NOT_READY),
+            "/livez" | "/readyz" => plain(StatusCode::OK, "ok\n"),
+            _ if policy.needs_certificate && !connection.has_certificate => {
+                plain(StatusCode::FORBIDDEN, "a client certificate is required\n")
             }
-            Authentication::Granted => self.page(request, &connection.client).await,
-            Authentication::Denied => Some(with(
-                plain(
-                    StatusCode::UNAUTHORIZED,
-                    "a valid user name and password are required\n",
-                ),
+            _ if !(self.passwords.check(&policy.users, &request.headers)).await? => with(
+                plain(StatusCode::UNAUTHORIZED, NO_PASSWORD),
                 header::WWW_AUTHENTICATE,
                 r#"Basic realm="cronjob-exporter", charset="UTF-8""#,
-            )),
-            Authentication::Overloaded => None,
-        };
-        answer.unwrap_or_else(|| {
-            with(
-                plain(
-                    StatusCode::SERVICE_UNAVAILABLE,
-                    "too many requests at once; try again\n",
-                ),
-                header::RETRY_AFTER,
-                "1",
-            )
+            ),
+            "/metrics" => self.metrics(request, client),
+            _ => self.page(request, client).await?,
         })
     }
 
-    /// `None` when no permit came.
-    async fn metrics(&self, request: &Parts, client: &Arc<Client>) -> Option<Response> {
+    fn metrics(&self, request: &Parts, client: &Client) -> Response {
         let format = negotiate::format(&request.headers);
         let gzip = negotiate::gzip(&request.headers);
         let content_type = match format {
             Format::Prometheus => "text/plain; version=0.0.4; charset=utf-8",
             Format::OpenMetrics => "application/openmetrics-text; version=1.0.0; charset=utf-8",
         };
-        if request.method == Method::HEAD {
-            return Some(streamed(Either::Left(Full::default()), content_type, gzip));
+        let (recipient, body) = Recipient::with_body(client);
+        if request.method == Method::GET {
+            (self.scrapes.clone()).join(self.site.clone(), format, gzip, recipient);
         }
-        let (site, busy) = (self.site.clone(), Busy::new(client));
-        let permit = self.renders.wait(client).await?;
-        let body = stream::start(permit, busy, gzip, move |out| {
-            site.write_metrics(format, out)
-        });
-        Some(streamed(Either::Right(body), content_type, gzip))
+        streamed(body, content_type, gzip)
     }
 
-    /// `None` when no permit came.
-    async fn page(&self, request: &Parts, client: &Arc<Client>) -> Option<Response> {
-        let (site, uri, busy) = (self.site.clone(), request.uri.clone(), Busy::new(client));
-        let permit = self.renders.wait(client).await?;
+    async fn page(&self, request: &Parts, client: &Client) -> Result<Response, Elapsed> {
+        let permit = timeout(MAX_WAIT, self.pages.take()).await?;
+        let (site, uri) = (self.site.clone(), request.uri.clone());
+        let (recipient, body) = Recipient::with_body(client);
         // The permit goes along, so that a client which hangs up does not free it before the work ends.
         let rendered = tokio::task::spawn_blocking(move || {
             (site.page(uri.path(), uri.query().unwrap_or("")), permit)
         });
-        Some(match rendered.await {
+        Ok(match rendered.await {
             Ok((Some(page), permit)) => {
                 let gzip = negotiate::gzip(&request.headers);
-                let content_type = page.content_type;
-                let body = stream::start(permit, busy, gzip, move |out| out.write_str(&page.text));
-                let mut response = streamed(Either::Right(body), content_type, gzip);
+                let mut response = streamed(body, page.content_type, gzip);
                 *response.status_mut() =
                     StatusCode::from_u16(page.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+                stream::start(permit, vec![recipient], gzip, move |out| {
+                    out.write_str(&page.text)
+                });
                 response
             }
-            Ok((None, _)) => plain(
-                StatusCode::NOT_FOUND,
-                "not found; try /, /metrics, /api/status, /livez or /readyz\n",
-            ),
-            Err(_) => plain(
-                StatusCode::INTERNAL_SERVER_ERROR,
-                "the page could not be rendered; see the exporter's log\n",
-            ),
+            Ok((None, _)) => plain(StatusCode::NOT_FOUND, NOT_FOUND),
+            Err(_) => plain(StatusCode::INTERNAL_SERVER_ERROR, PAGE_FAILED),
         })
     }
 }
@@ -185,8 +156,9 @@ fn plain(status: StatusCode, text: &'static str) -> Response {
     with(response, header::CONTENT_TYPE, "text/plain; charset=utf-8")
 }
 
-fn streamed(body: Either<Full<Bytes>, Chunks>, content_type: &'static str, gzip: bool) -> Response {
-    let response = with(Response::new(body), header::CONTENT_TYPE, content_type);
+fn streamed(body: Chunks, content_type: &'static str, gzip: bool) -> Response {
+    let response = Response::new(Either::Right(body));
+    let response = with(response, header::CONTENT_TYPE, content_type);
     let response = with(response, header::VARY, "Accept, Accept-Encoding");
     if gzip {
         with(response, header::CONTENT_ENCODING, "gzip")

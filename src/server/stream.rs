@@ -1,62 +1,87 @@
-//! Carries text from a blocking renderer to the client in chunks, at the client's pace.
+//! Carries text from a blocking renderer to its clients in chunks, at their pace.
 
 use std::{
     fmt,
     io::{self, BufWriter, ErrorKind, Write},
-    pin::Pin,
-    sync::atomic::Ordering::Relaxed,
-    task::{Context, Poll, ready},
-    time::{Duration, Instant},
+    sync::Arc,
+    time::Duration,
 };
 
 use bytes::Bytes;
 use flate2::{Compression, write::GzEncoder};
-use hyper::body::{Body, Frame};
-use tokio::{runtime::Handle, sync::mpsc, time::timeout};
+use futures_util::stream::poll_fn;
+use http_body_util::{BodyExt, StreamBody, combinators::BoxBody};
+use hyper::body::Frame;
+use tokio::{
+    runtime::Handle,
+    sync::{Notify, mpsc},
+    time::timeout,
+};
 
-use super::{clients::Busy, fair_queue::Permit};
+use super::{clients::Client, permits::Permit};
 
 /// Large enough to make the hand-over cheap, small enough to stay in the CPU's cache.
 const CHUNK: usize = 64 * 1024;
 const CHUNKS_IN_FLIGHT: usize = 4;
 /// How long a client may keep its render waiting, in total, so that dribbling gains nothing.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// The same, while another request waits for the permit.
-const PATIENCE_WHEN_WANTED: Duration = Duration::from_secs(2);
-const PATIENCE_CHECK: Duration = Duration::from_millis(100);
+/// The same, while that holds up another client.
+const PATIENCE_WHEN_WANTED: Duration = Duration::from_secs(1);
+/// Waiting is counted in whole steps. A client that takes a chunk within one keeps pace, at 6 MB/s.
+const STEP: Duration = Duration::from_millis(10);
 
-/// Runs `render` on a blocking thread, which holds `permit` until the client has taken the last chunk.
+pub type Chunks = BoxBody<Bytes, io::Error>;
+
+/// A client that takes a render.
+pub struct Recipient {
+    /// `None` marks the end. Without it the client sees a broken answer, never a short one.
+    chunks: mpsc::Sender<Option<Bytes>>,
+    dismissal: Arc<Notify>,
+    waited_for: Duration,
+}
+
+impl Recipient {
+    pub fn with_body(client: &Client) -> (Self, Chunks) {
+        let (chunks, mut receiver) = mpsc::channel(CHUNKS_IN_FLIGHT);
+        let recipient = Self {
+            chunks,
+            dismissal: client.dismissal.clone(),
+            waited_for: Duration::ZERO,
+        };
+        let frames = poll_fn(move |context| {
+            receiver.poll_recv(context).map(|message| match message {
+                Some(chunk) => chunk.map(|bytes| Ok(Frame::data(bytes))),
+                None => Some(Err(io::Error::other("the render did not finish"))),
+            })
+        });
+        (recipient, StreamBody::new(frames).boxed())
+    }
+
+    pub fn is_connected(&self) -> bool {
+        !self.chunks.is_closed()
+    }
+}
+
+/// Runs `render` on a blocking thread, which holds `permit` until the recipients have taken the last chunk.
 pub fn start(
     permit: Permit,
-    busy: Busy,
+    recipients: Vec<Recipient>,
     gzip: bool,
     render: impl FnOnce(&mut dyn fmt::Write) -> fmt::Result + Send + 'static,
-) -> Chunks {
-    let (chunks, receiver) = mpsc::channel(CHUNKS_IN_FLIGHT);
+) {
     tokio::task::spawn_blocking(move || {
-        let mut outlet = Outlet {
-            chunks,
-            permit,
-            busy,
-            waited: Duration::ZERO,
-        };
-        let written = if gzip {
-            let mut encoder = GzEncoder::new(
-                BufWriter::with_capacity(CHUNK, &mut outlet),
-                Compression::fast(),
-            );
-            write_text(&mut encoder, render).and_then(|()| encoder.finish()?.flush())
+        let mut outlet = Outlet { permit, recipients };
+        if gzip {
+            let chunks = BufWriter::with_capacity(CHUNK, &mut outlet);
+            let mut encoder = GzEncoder::new(chunks, Compression::fast());
+            write_text(&mut encoder, render)?;
+            encoder.finish()?.flush()?;
         } else {
-            write_text(&mut outlet, render)
-        };
-        if let Err(error) = written.and_then(|()| outlet.finish()) {
-            tracing::debug!(
-                "an answer to {} was cut short: {error}",
-                outlet.busy.0.address
-            );
+            write_text(&mut outlet, render)?;
         }
+        // Draining first keeps clients that do not read from each holding a full channel.
+        outlet.send(None, CHUNKS_IN_FLIGHT)
     });
-    Chunks(receiver)
 }
 
 fn write_text(
@@ -79,72 +104,57 @@ impl fmt::Write for Text<'_> {
 }
 
 struct Outlet {
-    /// `None` marks the end. Without it the client sees a broken answer, never a short one.
-    chunks: mpsc::Sender<Option<Bytes>>,
     permit: Permit,
-    busy: Busy,
-    waited: Duration,
+    recipients: Vec<Recipient>,
 }
 
 impl Outlet {
-    fn send(&mut self, chunk: Option<Bytes>) -> io::Result<()> {
-        self.chunks
-            .try_send(chunk)
-            .map_err(|_| ErrorKind::BrokenPipe.into())
-    }
-
-    fn wait_for_room(&mut self, room: usize) -> io::Result<()> {
-        while self.chunks.capacity() < room && !self.chunks.is_closed() {
-            if self.waited > PATIENCE
-                || (self.waited > PATIENCE_WHEN_WANTED && self.permit.is_wanted())
-            {
-                self.busy.0.dismiss();
-                return Err(ErrorKind::TimedOut.into());
+    /// Waits until each recipient has `room` for so many chunks, or is dismissed. Fails when none is left.
+    fn send(&mut self, chunk: Option<Bytes>, room: usize) -> io::Result<()> {
+        while let Some(slow) = self
+            .recipients
+            .iter()
+            .find(|it| it.chunks.capacity() < room)
+        {
+            let wait = async { timeout(STEP, slow.chunks.reserve_many(room)).await.is_err() };
+            if Handle::current().block_on(wait) {
+                self.charge_step();
             }
-            let began = Instant::now();
-            Handle::current().block_on(async {
-                let _ = timeout(PATIENCE_CHECK, self.chunks.reserve_many(room)).await;
-            });
-            self.waited += began.elapsed();
+            self.recipients.retain(Recipient::is_connected);
         }
-        Ok(())
+        (self.recipients).retain(|recipient| recipient.chunks.try_send(chunk.clone()).is_ok());
+        match self.recipients.is_empty() {
+            true => Err(ErrorKind::BrokenPipe.into()),
+            false => Ok(()),
+        }
     }
 
-    fn finish(&mut self) -> io::Result<()> {
-        // Draining first keeps clients that do not read from each holding a full channel.
-        self.wait_for_room(CHUNKS_IN_FLIGHT)?;
-        self.busy.0.proven.store(true, Relaxed);
-        self.send(None)
+    /// All who are behind pay for the wait, so that they run out of time together.
+    fn charge_step(&mut self) {
+        let patience = match self.recipients.len() > 1 || self.permit.is_wanted() {
+            true => PATIENCE_WHEN_WANTED,
+            false => PATIENCE,
+        };
+        let is_overdue = |recipient: &mut Recipient| {
+            if recipient.chunks.capacity() < CHUNKS_IN_FLIGHT {
+                recipient.waited_for += STEP;
+            }
+            recipient.waited_for > patience
+        };
+        for recipient in self.recipients.extract_if(.., is_overdue) {
+            recipient.dismissal.notify_one();
+        }
     }
 }
 
 impl Write for Outlet {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let chunk = &bytes[..bytes.len().min(CHUNK)];
-        self.wait_for_room(1)?;
-        self.send(Some(Bytes::copy_from_slice(chunk)))?;
+        self.send(Some(Bytes::copy_from_slice(chunk)), 1)?;
         Ok(chunk.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
-    }
-}
-
-/// The response body.
-pub struct Chunks(mpsc::Receiver<Option<Bytes>>);
-
-impl Body for Chunks {
-    type Data = Bytes;
-    type Error = io::Error;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        Poll::Ready(match ready!(self.0.poll_recv(context)) {
-            Some(chunk) => chunk.map(|bytes| Ok(Frame::data(bytes))),
-            None => Some(Err(io::Error::other("the render did not finish"))),
-        })
     }
 }

@@ -14,7 +14,7 @@ use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
 use super::{
-    basic_auth::Users,
+    basic_auth::{self, Users},
     config_file::{Unimplemented, read_text, refuse_unimplemented},
     tls::TlsSettings,
 };
@@ -168,7 +168,7 @@ impl WebSettings {
             policy.needs_certificate = tls.needs_certificate();
         }
         if let Some(hashes) = &self.basic_auth_users {
-            policy.users = Users::new(hashes)?;
+            policy.users = basic_auth::users(hashes)?;
         }
         if let Some(http) = &self.http_server_config {
             ensure!(

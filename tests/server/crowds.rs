@@ -1,10 +1,15 @@
 //! Many clients, and clients that stall.
 
-use std::{sync::atomic::Ordering::SeqCst, time::Duration};
+use std::{
+    io::read_to_string,
+    sync::{Arc, atomic::Ordering::SeqCst},
+    time::Duration,
+};
 
-use futures_util::future::join_all;
+use flate2::read::GzDecoder;
+use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
+    io::{AsyncReadExt, AsyncWriteExt, Interest},
     net::TcpStream,
     time::sleep,
 };
@@ -19,6 +24,15 @@ async fn crowd(server: &Running, size: usize, request: &str) -> Vec<TcpStream> {
     join_all((0..size).map(|_| server.send_raw(request))).await
 }
 
+/// One after the other, since two that come together may share a render.
+async fn stall_both_renders(server: &Running) -> [TcpStream; 2] {
+    let first = server.send_raw(SCRAPE).await;
+    server.until_rendering(1).await;
+    let second = server.send_raw(SCRAPE).await;
+    server.until_rendering(2).await;
+    [first, second]
+}
+
 async fn assert_serving(server: &Running) {
     server.site.ready.store(true, SeqCst);
     for probe in ["/livez", "/readyz"] {
@@ -29,26 +43,37 @@ async fn assert_serving(server: &Running) {
     assert!(*scrape.body() == scrape_of(LINES));
 }
 
+/// Reads nothing, and completes once the server has reset the connection.
+async fn reset(client: &TcpStream) {
+    client.ready(Interest::ERROR).await.unwrap();
+}
+
 #[tokio::test]
-async fn a_hundred_scrapes_at_once_each_get_a_whole_answer_or_a_503() {
-    let server = Running::start(500, None).await;
-    let answers = join_all((0..100).map(|_| server.get("/metrics", &[]))).await;
-    let (whole, refused): (Vec<_>, Vec<_>) =
-        answers.iter().partition(|answer| answer.status() == 200);
-    let expected = scrape_of(500);
-    assert!(whole.len() > 2 && whole.iter().all(|answer| *answer.body() == expected));
-    assert!(refused.iter().all(|answer| answer.status() == 503));
+async fn a_hundred_scrapes_at_once_each_get_a_whole_answer_in_their_own_encoding() {
+    let server = Running::start(200, None).await;
+    let open_metrics = ("accept", "application/openmetrics-text");
+    let gzip = ("accept-encoding", "gzip");
+    let kinds = [&[][..], &[open_metrics], &[gzip], &[open_metrics, gzip]];
+    let asked = || kinds.iter().cycle().take(100);
+    let answers = join_all(asked().map(|headers| server.get("/metrics", headers))).await;
+    for (headers, answer) in asked().zip(answers) {
+        let text = match headers.contains(&gzip) {
+            true => read_to_string(GzDecoder::new(&answer.body()[..])),
+            false => read_to_string(&answer.body()[..]),
+        };
+        let expected = match headers.contains(&open_metrics) {
+            true => scrape_of(200).replace("Prometheus", "OpenMetrics"),
+            false => scrape_of(200),
+        };
+        assert!(text.unwrap() == expected, "{headers:?}");
+    }
     assert!(server.site.most_rendering.load(SeqCst) <= 2);
 }
 
 #[tokio::test]
 async fn clients_that_do_not_read_stop_their_renders_and_then_lose_them() {
     let server = Running::start(LINES, None).await;
-    let _stalled = crowd(&server, 2, SCRAPE).await;
-    until("both render", async || {
-        server.site.rendering.load(SeqCst) == 2
-    })
-    .await;
+    let _stalled = stall_both_renders(&server).await;
     assert_serving(&server).await;
     let written_for_both = server.site.lines_written.load(SeqCst) - LINES;
     assert!(
@@ -58,27 +83,85 @@ async fn clients_that_do_not_read_stop_their_renders_and_then_lose_them() {
 }
 
 #[tokio::test]
-async fn a_full_queue_says_503_and_still_lets_a_scrape_through() {
+async fn a_crowd_that_does_not_read_shares_its_renders_and_is_reset() {
     let server = Running::start(LINES, None).await;
+    let _first = stall_both_renders(&server).await;
     let stalled = crowd(&server, 200, SCRAPE).await;
-    // Two hold the slots and 128 wait, so the rest are told at once.
-    let mut refused = 0;
-    until("the overflow is refused", async || {
-        let mut start = [0; 12];
-        refused += stalled
-            .iter()
-            .filter(|client| client.try_read(&mut start).is_ok() && start == *b"HTTP/1.1 503")
-            .count();
-        refused >= 70
+    assert_serving(&server).await;
+    let renders = server.site.renders_begun.load(SeqCst);
+    assert!(renders < 10, "{renders} renders");
+    // One that is left alone with its render holds up nobody, and may stay.
+    let resets: FuturesUnordered<_> = stalled.iter().map(reset).collect();
+    assert_eq!(resets.take(198).count().await, 198);
+}
+
+#[tokio::test]
+async fn a_crowd_that_does_not_read_and_keeps_coming_back_lets_scrapes_through() {
+    let server = Running::start(LINES, None).await;
+    let stall = async || loop {
+        reset(&server.send_raw(SCRAPE).await).await;
+    };
+    tokio::select! {
+        _ = join_all((0..200).map(|_| stall())) => unreachable!(),
+        () = async {
+            server.until_rendering(1).await;
+            assert_serving(&server).await;
+            assert_serving(&server).await;
+        } => {}
+    }
+}
+
+#[tokio::test]
+async fn more_stalled_scrapes_than_connections_push_out_their_own_kind() {
+    let server = Running::start(LINES, None).await;
+    let mut probe = server.connect().await;
+    probe.request("GET", "/livez", &[]).await.unwrap();
+    let mut stalled = Vec::new();
+    for _ in 0..300 {
+        let mut client = server.send_raw(SCRAPE).await;
+        client.read_u8().await.unwrap();
+        stalled.push(client);
+    }
+    assert_eq!(
+        probe.request("GET", "/livez", &[]).await.unwrap().status(),
+        200
+    );
+    assert_serving(&server).await;
+}
+
+#[tokio::test]
+async fn a_page_whose_client_has_gone_holds_up_only_other_pages() {
+    let server = Running::start(LINES, None).await;
+    let site = Arc::clone(&server.site);
+    let rendering = site.slow_page.lock().await;
+    let gone = crowd(&server, 20, "GET /slow HTTP/1.1\r\n\r\n").await;
+    until("a page renders", async || {
+        site.slow_pages_begun.load(SeqCst) > 0
     })
     .await;
+    drop(gone);
     assert_serving(&server).await;
+    let refusal = server.get("/", &[]).await;
+    assert_eq!(refusal.status(), 503);
+    assert_eq!(refusal.headers()["retry-after"], "1");
+    drop(rendering);
+    assert_eq!(server.get("/", &[]).await.status(), 200);
+    assert_eq!(site.slow_pages_begun.load(SeqCst), 1);
+}
+
+#[tokio::test]
+async fn a_client_that_does_not_read_its_page_loses_it_to_the_next() {
+    let server = Running::start(0, None).await;
+    let mut stalled = server.send_raw("GET /huge HTTP/1.1\r\n\r\n").await;
+    stalled.read_u8().await.unwrap();
+    assert_eq!(server.get("/", &[]).await.status(), 200);
+    reset(&stalled).await;
 }
 
 #[tokio::test]
 async fn clients_that_dribble_lose_their_renders() {
     let server = Running::start(1_000_000, None).await;
-    for _ in 0..2 {
+    for dribbling in 1..=2 {
         let mut scrape = server
             .connect()
             .await
@@ -90,6 +173,7 @@ async fn clients_that_dribble_lose_their_renders() {
                 sleep(Duration::from_millis(50)).await;
             }
         });
+        server.until_rendering(dribbling).await;
     }
     until("both write", async || {
         server.site.rendering.load(SeqCst) == 2 && server.site.lines_written.load(SeqCst) > 3000

@@ -141,16 +141,22 @@ async fn pages_keep_their_status_and_allow_one_script() {
         (gone.status().as_u16(), &gone.body()[..]),
         (404, &b"<p>no such CronJob</p>"[..])
     );
-    assert_eq!(server.get("/elsewhere", &[]).await.status(), 404);
+    let elsewhere = server.get("/elsewhere", &[]).await;
+    assert_eq!(elsewhere.status(), 404);
+    assert!(
+        str::from_utf8(elsewhere.body())
+            .unwrap()
+            .contains("/alerts/runbooks/NAME.md")
+    );
 }
 
 #[tokio::test]
-async fn a_page_that_panics_gives_its_slot_back() {
+async fn a_page_that_panics_gives_its_permit_back() {
     let server = Running::start(0, None).await;
     for _ in 0..3 {
         assert_eq!(server.get("/bug", &[]).await.status(), 500);
     }
-    assert_eq!(server.get("/metrics", &[]).await.status(), 200);
+    assert_eq!(server.get("/", &[]).await.status(), 200);
 }
 
 #[tokio::test]
@@ -221,16 +227,14 @@ async fn a_bad_address_names_the_cause_and_the_remedy() {
 async fn shutdown_finishes_a_scrape_and_does_not_wait_for_a_client_that_never_reads() {
     let server = Running::start(10_000, None).await;
     let _stalled = server.send_raw("GET /metrics HTTP/1.1\r\n\r\n").await;
+    server.until_rendering(1).await;
     let scrape = server
         .connect()
         .await
         .begin("GET", "/metrics", &[])
         .await
         .unwrap();
-    until("both render", async || {
-        server.site.rendering.load(SeqCst) == 2
-    })
-    .await;
+    server.until_rendering(2).await;
     server.stop.send(()).unwrap();
     until("the port closes", async || {
         TcpStream::connect(server.address).await.is_err()

@@ -37,6 +37,9 @@ pub struct Numbers {
     pub renders_begun: AtomicUsize,
     pub rendering: AtomicUsize,
     pub most_rendering: AtomicUsize,
+    /// The page `/slow` renders until this is free.
+    pub slow_page: tokio::sync::Mutex<()>,
+    pub slow_pages_begun: AtomicUsize,
 }
 
 fn line(number: usize) -> String {
@@ -76,6 +79,12 @@ impl Site for Numbers {
         let (status, html) = match path {
             "/" => (200, format!("<p>{query}</p>")),
             "/long" => (200, "é".repeat(200_000)),
+            "/huge" => (200, scrape_of(4000)),
+            "/slow" => {
+                self.slow_pages_begun.fetch_add(1, SeqCst);
+                drop(self.slow_page.blocking_lock());
+                (200, String::new())
+            }
             "/gone" => (404, "<p>no such CronJob</p>".to_owned()),
             "/bug" => panic!("a bug in a page"),
             _ => return None,
@@ -113,6 +122,13 @@ impl Running {
             stop,
             task,
         }
+    }
+
+    pub async fn until_rendering(&self, scrapes: usize) {
+        until("the renders have begun", async || {
+            self.site.rendering.load(SeqCst) >= scrapes
+        })
+        .await;
     }
 
     pub async fn socket(&self) -> TcpStream {

@@ -1,9 +1,15 @@
 //! TLS, passwords and reloading under `--web.config.file`.
 
-use std::{fs, path::PathBuf, sync::Arc};
+use std::{
+    fs,
+    path::PathBuf,
+    sync::{Arc, atomic::Ordering::SeqCst},
+    time::Duration,
+};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use futures_util::future::join_all;
+use tokio::time::timeout;
 use tokio_rustls::{
     TlsConnector,
     rustls::{
@@ -202,6 +208,71 @@ async fn a_flood_of_wrong_passwords_does_not_lock_out_a_known_one() {
         };
         assert!(allowed.contains(&status), "{attempt}: {status}");
     }
+}
+
+#[test]
+fn after_a_reload_known_answers_need_no_check() {
+    // With one blocking thread, which a page then takes, no password can be checked.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .max_blocking_threads(1)
+        .enable_all()
+        .build();
+    runtime.unwrap().block_on(async {
+        let (folder, users) = (Folder::new(), user("secret"));
+        let server = folder.serve(&users).await;
+        let right = format!("Basic {}", STANDARD.encode("prometheus:secret"));
+        let right = [("authorization", right.as_str())];
+        assert_eq!(log_in(&server, "prometheus:secret").await, 200);
+        assert_eq!(log_in(&server, "prometheus:wrong").await, 401);
+        let header = "http_server_config: {headers: {X-Frame-Options: deny}}";
+        folder.write("web.yaml", &(users + header));
+        until("the file is reloaded", async || {
+            let probe = server.get("/livez", &[]).await;
+            probe.headers().contains_key("x-frame-options")
+        })
+        .await;
+        let _rendering = server.site.slow_page.lock().await;
+        let request = format!(
+            "GET /slow HTTP/1.1\r\nauthorization: {}\r\n\r\n",
+            right[0].1
+        );
+        let _page = server.send_raw(&request).await;
+        until("the page renders", async || {
+            server.site.slow_pages_begun.load(SeqCst) > 0
+        })
+        .await;
+        let answers = async {
+            let head = server
+                .connect()
+                .await
+                .request("HEAD", "/metrics", &right)
+                .await;
+            (
+                head.unwrap().status().as_u16(),
+                log_in(&server, "prometheus:wrong").await,
+            )
+        };
+        assert_eq!(
+            timeout(Duration::from_secs(60), answers).await,
+            Ok((200, 401))
+        );
+    });
+}
+
+#[tokio::test]
+async fn a_remembered_answer_does_not_outlive_a_change_of_its_user() {
+    let folder = Folder::new();
+    let hash = bcrypt::hash("secret", 4).unwrap();
+    let only = |name| format!("basic_auth_users:\n  {name}: {hash}\n");
+    let server = folder.serve(&only("old")).await;
+    assert_eq!(log_in(&server, "old:secret").await, 200);
+    assert_eq!(log_in(&server, "new:secret").await, 401);
+    folder.write("web.yaml", &only("new"));
+    until("the new name works", async || {
+        log_in(&server, "new:secret").await == 200
+    })
+    .await;
+    assert_eq!(log_in(&server, "old:secret").await, 401);
 }
 
 #[tokio::test]
