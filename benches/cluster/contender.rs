@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::harness::{Exporter, Process, Scrape, free_port, http, http_get};
+use crate::harness::{Exporter, Process, Scrape, free_port, http, http_get, scratch_file};
 
 const LEAN_METRICS: &str = "kube_cronjob_info,kube_cronjob_status_.*,kube_cronjob_spec_suspend,\
     kube_cronjob_next_schedule_time,kube_job_owner,kube_job_failed,kube_job_complete,kube_job_status_start_time";
@@ -20,6 +20,13 @@ pub enum Kind {
     LeanPeer,
 }
 
+pub struct Setup<'a> {
+    pub peer: &'a Path,
+    pub kubeconfig: &'a Path,
+    /// Each exporter gets a copy.
+    pub state: &'a Path,
+}
+
 pub struct Contender {
     kind: Kind,
     process: Process,
@@ -30,17 +37,25 @@ pub struct Contender {
 
 impl Contender {
     /// Returns it once ready, with the seconds that took.
-    pub fn start(kind: Kind, peer: &Path, kubeconfig: &Path) -> (Self, f64) {
-        Self::start_with(kind, peer, kubeconfig, &[])
+    pub fn start(kind: Kind, setup: &Setup) -> (Self, f64) {
+        Self::start_with(kind, setup, &[])
     }
 
-    pub fn start_with(kind: Kind, peer: &Path, kubeconfig: &Path, flags: &[&str]) -> (Self, f64) {
+    pub fn start_with(kind: Kind, setup: &Setup, flags: &[&str]) -> (Self, f64) {
+        let Setup {
+            peer,
+            kubeconfig,
+            state,
+        } = setup;
         let (port, telemetry_port) = (free_port(), free_port());
         let address = format!("127.0.0.1:{port}");
         let mut command = Command::new(peer);
         if kind == Kind::Exporter {
             command = Exporter::command(kubeconfig);
             command.arg(format!("--web.listen-address={address}"));
+            command
+                .arg("--state")
+                .arg(scratch_file("state", fs::read(state).unwrap()));
         } else {
             command.arg("--kubeconfig").arg(kubeconfig);
             command.args(["--resources=cronjobs,jobs", "--enable-gzip-encoding"]);

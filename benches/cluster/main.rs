@@ -2,8 +2,11 @@
 
 mod contender;
 mod fill;
+#[path = "../../tests/full_records/mod.rs"]
+mod full_records;
 #[path = "../../tests/cluster/harness/mod.rs"]
 mod harness;
+mod past;
 mod rules;
 
 use std::path::PathBuf;
@@ -12,7 +15,7 @@ use std::time::{Duration, Instant};
 use clap::Parser;
 use serde_json::json;
 
-use contender::{Contender, Kind, poll};
+use contender::{Contender, Kind, Setup, poll};
 use harness::{Exporter, Options, Plane};
 
 const KINDS: [Kind; 3] = [Kind::Exporter, Kind::Peer, Kind::LeanPeer];
@@ -35,6 +38,9 @@ struct Flags {
     cronjobs: Vec<usize>,
     #[arg(long, default_value_t = 5)]
     rounds: usize,
+    /// Also measure the load on the API server, and a start with finished Pods
+    #[arg(long)]
+    load: bool,
     /// Passed by cargo
     #[arg(long, hide = true)]
     bench: bool,
@@ -93,48 +99,59 @@ fn main() {
     for index in 0..fill::NAMESPACES {
         plane.namespace(&fill::namespace(index));
     }
-    let mut filled = 0;
+    let (mut filled, mut state) = (0, PathBuf::new());
     for &size in &flags.cronjobs {
         fill::in_parallel(filled..size, |index| fill::add_cronjob(&plane.api, index));
-        filled = size;
+        (filled, state) = (size, past::save(&plane));
+        let setup = Setup {
+            peer: &flags.peer,
+            kubeconfig: &plane.kubeconfig.clone(),
+            state: &state,
+        };
         let mut table = Table::default();
         for round in 0..flags.rounds {
             for turn in 0..KINDS.len() {
                 measure_start(
                     &mut table,
                     KINDS[(round + turn) % KINDS.len()],
-                    &flags,
-                    &plane,
+                    &setup,
                     size,
                 );
             }
         }
-        measure_views(&mut table, &flags, &plane);
-        let all = KINDS.map(|kind| Contender::start(kind, &flags.peer, &plane.kubeconfig).0);
+        measure_views(&mut table, &setup, flags.rounds);
+        let all = KINDS.map(|kind| Contender::start(kind, &setup).0);
         measure_churn(&mut table, &all, &plane, size);
         measure_renewal(&mut table, &all, &plane);
         measure_relist(&mut table, &all, &mut plane);
         let job = plane.api.list("/apis/batch/v1/jobs?limit=1")[0].to_string();
         table.print(&format!("{size} CronJobs, {} B a Job", job.len()));
     }
+    if !flags.load {
+        return;
+    }
+    let setup = Setup {
+        peer: &flags.peer,
+        kubeconfig: &plane.kubeconfig,
+        state: &state,
+    };
     let names = Vec::from_iter((0..NAMED).map(|index| format!("team-{index}")));
-    measure_load("Cluster-wide", "", &flags, &plane);
+    measure_load("Cluster-wide", "", &setup);
     measure_load(
         &format!("{NAMED} named namespaces"),
         &names.join(","),
-        &flags,
-        &plane,
+        &setup,
     );
     let pods = fill::add_pods(&plane.api);
     let mut table = Table::default();
     for _ in 0..flags.rounds {
-        measure_start(&mut table, Kind::Exporter, &flags, &plane, filled);
+        measure_start(&mut table, Kind::Exporter, &setup, filled);
     }
     table.print(&format!("With {pods} finished Pods"));
 }
 
-fn measure_start(table: &mut Table, kind: Kind, flags: &Flags, plane: &Plane, size: usize) {
-    let (contender, seconds) = Contender::start(kind, &flags.peer, &plane.kubeconfig);
+fn measure_start(table: &mut Table, kind: Kind, setup: &Setup, size: usize) {
+    let (contender, seconds) = Contender::start(kind, setup);
     table.add("Time until ready, s", kind, seconds);
     table.add("CPU until ready, s", kind, contender.cpu_seconds());
     let series = contender.series();
@@ -158,25 +175,50 @@ fn measure_start(table: &mut Table, kind: Kind, flags: &Flags, plane: &Plane, si
         table.add("Scrape with gzip, ms", kind, milliseconds);
         table.add("Scrape with gzip, MB", kind, bytes as f64 / 1e6);
     }
+    if kind == Kind::Exporter {
+        let saved = contender.scrape();
+        assert_eq!(
+            saved.value("cronjob_exporter_state_healthy", &[]),
+            Some(1.0)
+        );
+        assert!(saved.value("cronjob_exporter_state_size_bytes", &[]) > Some(size as f64 * 50.0));
+    }
     table.add("Peak memory, MiB", kind, contender.peak_mib());
 }
 
 /// The page and the commands, which kube-state-metrics does not have.
-fn measure_views(table: &mut Table, flags: &Flags, plane: &Plane) {
+fn measure_views(table: &mut Table, setup: &Setup, rounds: usize) {
     let kind = Kind::Exporter;
-    let (exporter, _) = Contender::start(kind, &flags.peer, &plane.kubeconfig);
-    for _ in 0..flags.rounds {
-        table.add("Fleet page, ms", kind, exporter.fetch("/", "gzip").0);
-        for (row, arguments) in [
-            ("`status -A`, s", &["status", "-A"][..]),
+    let (exporter, _) = Contender::start(kind, setup);
+    for _ in 0..rounds {
+        for (row, path) in [
+            ("Fleet page, ms", "/"),
+            ("A search of the page, ms", "/?q=task+7"),
             (
-                "`explain`, s",
-                &["explain", "scheduled-task-0", "-n", "team-0"],
+                "A CronJob's page, ms",
+                "/?namespace=team-0&cronjob=scheduled-task-0",
             ),
+            ("The next 24 hours, ms", "/?view=upcoming"),
+            ("`/api/status`, ms", "/api/status"),
+            (
+                "`/api/explain`, ms",
+                "/api/explain?namespace=team-0&cronjob=scheduled-task-0",
+            ),
+            ("`/api/report`, ms", "/api/report"),
+        ] {
+            table.add(row, kind, exporter.fetch(path, "gzip").0);
+        }
+        for (row, arguments) in [
+            ("`status -A`, s", "status -A"),
+            ("`explain`, s", "explain scheduled-task-0 -n team-0"),
+            ("`report -A`, s", "report -A"),
+            ("`upcoming -A`, s", "upcoming -A"),
         ] {
             let began = Instant::now();
-            let output = Exporter::command(&plane.kubeconfig)
-                .args(arguments)
+            let output = Exporter::command(setup.kubeconfig)
+                .args(arguments.split(' '))
+                .arg("--state")
+                .arg(setup.state)
                 .output()
                 .unwrap();
             assert!(matches!(output.status.code(), Some(0 | 1)), "{output:?}");
@@ -186,10 +228,10 @@ fn measure_views(table: &mut Table, flags: &Flags, plane: &Plane) {
 }
 
 /// What the exporter asks of the API server, from its start through some minutes.
-fn measure_load(title: &str, namespaces: &str, flags: &Flags, plane: &Plane) {
+fn measure_load(title: &str, namespaces: &str, setup: &Setup) {
     let (kind, mut table) = (Kind::Exporter, Table::default());
     let own = ["--log.level=debug", "--namespaces", namespaces];
-    let (exporter, seconds) = Contender::start_with(kind, &flags.peer, &plane.kubeconfig, &own);
+    let (exporter, seconds) = Contender::start_with(kind, setup, &own);
     let (at_start, cpu) = (exporter.request_times().len(), exporter.cpu_seconds());
     std::thread::sleep(Duration::from_secs(LOAD_SECONDS));
     let (times, cpu) = (exporter.request_times(), exporter.cpu_seconds() - cpu);
