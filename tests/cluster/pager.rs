@@ -243,10 +243,10 @@ fn each_cause_is_told_once_to_its_owner() {
 
     // The alerts outlast a restart of the exporter, and one of Prometheus.
     stack.exporter = None;
-    stack.pagers[0].0.restart(|| ());
     eventually("Prometheus has noticed", 60, || {
         stack.pagers[0].0.query("cronjob_attention").0.is_empty()
     });
+    stack.pagers[0].0.restart(|| ());
     stack.exporter = Some(run(&stack.plane, &stack.home, stack.port));
     throughout(now() + 25, || {
         assert!(stack.has_had("firing", &expected) && stack.has_had("resolved", &[]))

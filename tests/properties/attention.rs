@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cronjob_exporter::core::annotations::Importance;
 use cronjob_exporter::core::attention::{Alert, Severity, Subject};
-use cronjob_exporter::core::facts::{Id, Markings};
+use cronjob_exporter::core::facts::{Id, Markings, Resource};
 use cronjob_exporter::core::reasons::{FailReason, StuckReason};
+use cronjob_exporter::core::risk::Risk;
 use cronjob_exporter::core::time::{Seconds, Timestamp};
 use cronjob_exporter::core::verdict::{Problem, Verdict};
 use cronjob_exporter::simulator::{Manifest, Work};
@@ -37,9 +38,23 @@ struct Listener {
     /// Since when each problem has held with one reason and no start in between.
     held: BTreeMap<(Id, &'static str, &'static str, Option<Timestamp>), Timestamp>,
     last_troubled: BTreeMap<Id, Timestamp>,
+    proven: Option<Timestamp>,
 }
 
 impl Listener {
+    /// At each proof, since a problem that lasts only seconds is grounds too.
+    fn watch(&mut self, history: &History) {
+        let proven = history.fleet.proven(Resource::Jobs);
+        if std::mem::replace(&mut self.proven, proven) != proven {
+            for verdict in history.fleet.verdicts(history.now()) {
+                if !verdict.problems.is_empty() || verdict.risks.contains(&Risk::NearDeadline) {
+                    self.last_troubled
+                        .insert(verdict.cronjob.id.clone(), verdict.as_of);
+                }
+            }
+        }
+    }
+
     fn check(&mut self, history: &History) {
         let (attention, now) = (history.fleet.attention(), history.now());
         let alerts = attention.alerts();
@@ -53,9 +68,6 @@ impl Listener {
                 own.is_sorted_by(|one, next| one < next),
                 "{id:?} has {own:?}"
             );
-            if !verdict.problems.is_empty() {
-                self.last_troubled.insert(id.clone(), verdict.as_of);
-            }
             let has_grounds =
                 self.last_troubled.get(id) > Some(&(verdict.as_of - 10 * MINUTE - LEEWAY));
             assert!(
@@ -196,7 +208,7 @@ fn no_problem_that_outlasts_its_wait_goes_unheard_alone_or_in_an_incident() {
                 }
             }
             for _ in 0..random.u8(1..50) {
-                history.play(50, |_| ());
+                history.play(50, |history| listener.watch(history));
                 listener.check(&history);
             }
             if random.u8(..4) == 0 {
