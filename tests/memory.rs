@@ -1,5 +1,6 @@
 //! The heap and the series stay flat as time goes by.
 
+mod full_records;
 mod heap;
 
 use cronjob_exporter::core::facts::{Id, Resource};
@@ -123,4 +124,13 @@ fn first_sight_takes_little_more_than_it_keeps() {
         fleet.apply_and_tell(0, list, START + 600, note_peak);
     }
     assert_flat(HELD.get() - before, peak - before);
+}
+
+#[test]
+fn a_full_archive_takes_under_500_bytes() {
+    let records = full_records::full_records(100, START).1;
+    let before = HELD.get();
+    let archives = Vec::from_iter(records.iter().map(|it| it.record.archive.clone()));
+    let each = (HELD.get() - before) / archives.len() as isize;
+    assert!(each < 500, "{each}");
 }

@@ -68,7 +68,12 @@ pub async fn list<T: Decode>(
         let each = |item: T| {
             if let Some(object) = selection.facts(item) {
                 api.clock.observe_creation(&object);
-                objects.extend(keep(object));
+                match (keep(object), objects.last_mut()) {
+                    (Some(Object::SameJobs(more)), Some(Object::SameJobs(same))) => {
+                        same.extend(more)
+                    }
+                    (kept, _) => objects.extend(kept),
+                }
             }
         };
         match read_pages(

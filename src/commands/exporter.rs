@@ -9,7 +9,7 @@ use strum::VariantArray;
 
 use super::run_log::RunLog;
 use crate::cluster::{Clock, Subscriber};
-use crate::core::facts::Resource;
+use crate::core::facts::{Id, Job, Resource};
 use crate::core::fleet::{Fleet, Update};
 use crate::core::health::Suspects;
 use crate::core::time::{FRESH_FOR, Timestamp};
@@ -150,6 +150,10 @@ impl Subscriber for Exporter {
 
     fn suspects(&self, scope: usize, until: Timestamp) -> Suspects {
         self.fleet.lock().suspects(scope, until)
+    }
+
+    fn holds_finished(&self, scope: usize, owner: &Id, job: &Job) -> bool {
+        self.fleet.lock().holds_finished(scope, owner, job)
     }
 
     fn count_watch_error(&self, resource: Resource) {

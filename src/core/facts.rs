@@ -64,6 +64,8 @@ pub enum Object {
     CronJob(Box<CronJob>),
     /// A Job, and the CronJob that owns it if one does.
     Job(Option<Id>, Job),
+    /// In a list: finished Jobs that are as the fleet holds them.
+    SameJobs(Vec<Uid>),
     Pod(Pod),
     /// An Event on a CronJob, and when it last occurred.
     CronJobEvent(Id, EventReason, Timestamp),
@@ -86,7 +88,7 @@ impl Object {
             | Self::ApiUnreachable(id, _)
             | Self::JobFailed(id, _) => Some(&id.namespace),
             Self::Namespace(name, _) => Some(name),
-            Self::Job(None, _) | Self::Pod(_) | Self::PodRefused(..) => None,
+            Self::Job(None, _) | Self::SameJobs(_) | Self::Pod(_) | Self::PodRefused(..) => None,
         }
     }
 }

@@ -71,6 +71,10 @@ pub enum RunResult {
 
 impl FailReason {
     pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|&reason| <&str>::from(reason) == name)
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
         use FailReason::*;
         let own = [
             OomKilled,
@@ -82,10 +86,8 @@ impl FailReason {
             TooShort,
             Unknown,
         ];
-        let mut all = own
-            .into_iter()
-            .chain(StuckReason::VARIANTS.iter().copied().map(Stuck));
-        all.find(|&reason| <&str>::from(reason) == name)
+        own.into_iter()
+            .chain(StuckReason::VARIANTS.iter().copied().map(Stuck))
     }
 }
 

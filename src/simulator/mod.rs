@@ -78,7 +78,7 @@ impl Simulator {
 fn resource_of(object: &Object) -> Resource {
     match object {
         Object::CronJob(_) => Resource::CronJobs,
-        Object::Job(..) => Resource::Jobs,
+        Object::Job(..) | Object::SameJobs(_) => Resource::Jobs,
         Object::Pod(_) => Resource::Pods,
         Object::Namespace(..) => Resource::Namespaces,
         Object::CronJobEvent(..)

@@ -44,9 +44,9 @@ pub fn full_records(count: usize, now: Timestamp) -> (Simulator, Vec<Retained>) 
     play(&mut simulator, &mut fleet, DAY);
     let mut records = fleet.retained(|_| true);
     for kept in &mut records {
-        let (longest, archive) = (
+        let (longest, mut archive) = (
             kept.record.lengths.longest().0 as u32,
-            &mut kept.record.archive,
+            kept.record.archive.unpack(),
         );
         let mut tally = |period: u16, ticks: u16, most_failed: u16| {
             let failed = random.u16(..=most_failed);
@@ -76,6 +76,7 @@ pub fn full_records(count: usize, now: Timestamp) -> (Simulator, Vec<Retained>) 
             }
         };
         archive.exceptions = (0..100).map(exception).collect();
+        kept.record.archive = archive.pack();
     }
     (simulator, records)
 }

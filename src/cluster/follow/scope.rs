@@ -9,7 +9,7 @@ use tokio::sync::{Notify, SetOnce, watch};
 use crate::cluster::api::Api;
 use crate::cluster::list::Version;
 use crate::cluster::selection::Selection;
-use crate::core::facts::Resource;
+use crate::core::facts::{Id, Job, Resource};
 use crate::core::fleet::Update;
 use crate::core::health::Suspects;
 use crate::core::time::Timestamp;
@@ -19,6 +19,7 @@ pub trait Subscriber: Send + Sync {
     fn apply(&self, scope: usize, update: Update);
     /// What a proof as of `until` would hold against the CronJobs of a scope.
     fn suspects(&self, scope: usize, until: Timestamp) -> Suspects;
+    fn holds_finished(&self, scope: usize, owner: &Id, job: &Job) -> bool;
     fn count_watch_error(&self, resource: Resource);
     fn count_relist(&self, resource: Resource);
 }

@@ -10,7 +10,7 @@ use super::scope::{Position, WatchedScope};
 use crate::cluster::decode::Decode;
 use crate::cluster::error::{ApiError, ApiStatus, StatusDetails};
 use crate::cluster::list::{Metadata, give_up_after, list};
-use crate::core::facts::Resource;
+use crate::core::facts::{Object, Resource};
 use crate::core::fleet::Update;
 
 const FIRST_BACKOFF: Duration = Duration::from_secs(1);
@@ -154,11 +154,16 @@ impl Watcher {
         let scope = Arc::clone(&self.scope);
         let is_listed = |resource| scope.stream(resource).position().listed.is_some();
         let is_first = !is_listed(T::RESOURCE);
-        // No Event is missed for being absent from a list, so none need be held until its end.
-        let keep = |object| match T::RESOURCE {
-            Resource::Events => {
+        let keep = |object| match object {
+            // No Event is missed for being absent from a list, so none need be held until its end.
+            _ if T::RESOURCE == Resource::Events => {
                 scope.tell(Update::Changed(object));
                 None
+            }
+            Object::Job(Some(owner), job)
+                if scope.subscriber.holds_finished(scope.index, &owner, &job) =>
+            {
+                Some(Object::SameJobs(vec![job.uid]))
             }
             _ => Some(object),
         };

@@ -8,7 +8,7 @@ use super::update::Update;
 use crate::core::annotations::Importance;
 use crate::core::attention::{Attention, Survey};
 use crate::core::controller_zone::{Votes, Zones};
-use crate::core::facts::{AllowedLabels, CronJob, Id, Resource};
+use crate::core::facts::{AllowedLabels, CronJob, Id, Job, Resource};
 use crate::core::health::{Judge, Suspects};
 use crate::core::ledger::{Ledger, Moment};
 use crate::core::policy::Settings;
@@ -239,6 +239,11 @@ impl Fleet {
             }
         }
         suspects
+    }
+
+    /// Whether a list may tell of this Job among [`crate::core::facts::Object::SameJobs`].
+    pub fn holds_finished(&self, scope: usize, owner: &Id, job: &Job) -> bool {
+        self.scopes[scope].slots.holds_finished(owner, job)
     }
 
     /// The oldest proof of a resource in any scope. `None` until every scope has listed it.

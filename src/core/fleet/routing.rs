@@ -71,7 +71,7 @@ impl Slots {
             Object::JobFailed(id, job) if job.at <= now + MOST_SKEW => {
                 self.add_event(id, |evidence| evidence.add_failed_job(job));
             }
-            Object::JobFailed(..) => {}
+            Object::JobFailed(..) | Object::SameJobs(_) => {}
             Object::Namespace(name, markings) => self.change_namespace(name, markings, posting),
         }
     }
@@ -95,6 +95,7 @@ impl Slots {
             }
             Object::Pod(pod) => self.change_pods(pod.job, posting, |pods| pods.delete(pod, now)),
             Object::Namespace(name, _) => self.change_namespace(name, Box::default(), posting),
+            Object::SameJobs(_) => {}
             // An Event that expires still happened.
             Object::CronJobEvent(..)
             | Object::ApiUnreachable(..)
@@ -118,19 +119,18 @@ impl Slots {
                 self.change_namespace(name, Box::default(), posting);
             }
         }
-        let listed: HashSet<Uid> = objects
-            .iter()
-            .filter_map(|object| match object {
-                Object::CronJob(cronjob) => Some(cronjob.uid),
-                Object::Job(Some(_), job) => Some(job.uid),
-                _ => None,
-            })
-            .collect();
-        let mut names = HashSet::new();
-        names.extend(objects.iter().filter_map(|object| match object {
-            Object::CronJob(cronjob) => Some(&cronjob.id),
-            _ => None,
-        }));
+        let (mut listed, mut names) = (HashSet::<Uid>::new(), HashSet::new());
+        for object in &objects {
+            match object {
+                Object::CronJob(cronjob) => {
+                    listed.insert(cronjob.uid);
+                    names.insert(&cronjob.id);
+                }
+                Object::Job(Some(_), job) => _ = listed.insert(job.uid),
+                Object::SameJobs(jobs) => listed.extend(jobs),
+                _ => {}
+            }
+        }
         for slot in self.by_id.values_mut() {
             let is_lacking = slot.cronjob().is_some_and(|it| !listed.contains(&it.uid));
             let is_missed = resource == Resource::CronJobs
@@ -254,6 +254,14 @@ impl Slots {
             *news = posting.moment.now;
             change(pods);
         }
+    }
+
+    pub fn holds_finished(&self, owner: &Id, job: &Job) -> bool {
+        let run = self
+            .by_id
+            .get(owner)
+            .and_then(|it| it.evidence().runs.get(&job.uid));
+        job.end.is_some() && run.is_some_and(|run| run.gone.is_none() && run.job == *job)
     }
 
     /// Forgets what nothing can need any more.

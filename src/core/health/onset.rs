@@ -54,7 +54,7 @@ impl Judge<'_> {
         let (spec, record) = (&self.ledger.specs.current, self.record());
         let success = record.outcomes.last_success();
         let exceptions = record.archive.exceptions.iter();
-        let archived = exceptions
+        let archived = (exceptions.take_while(|_| record.history.forgotten > success))
             .filter(|it| it.outcome == Outcome::Suspended && Some(it.last.into()) > success)
             .filter_map(|it| match Timestamp::from(it.first) {
                 first if Some(first) > success => Some(first),

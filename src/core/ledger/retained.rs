@@ -94,7 +94,7 @@ impl Ledger {
         let mut past = kept.specs_for(&cronjob, &zone, moment);
         let Some(current) = past.pop().filter(|spec| kept.carries_on(spec, &cronjob)) else {
             let mut ledger = Self::open(cronjob, evidence, seen, counting_since, moment);
-            ledger.record.archive = kept.record.close();
+            ledger.record.archive = kept.record.close().pack();
             return ledger;
         };
         evidence.recall(&kept.events, kept.refused_since);

@@ -1,8 +1,13 @@
 //! What is kept of the ticks that have left the history: tallies, and the exceptions.
 
+use std::sync::LazyLock;
+
 use chrono::{DateTime, Datelike};
+use strum::VariantArray;
 
 use super::occurrence::{Fate, Occurrence, Outcome};
+use super::packed::{Packable, Packed};
+use crate::core::reasons::{FailReason, MissReason};
 use crate::core::time::{DAY, Timestamp};
 
 /// Whole ones, before the one that is under way.
@@ -11,18 +16,21 @@ pub const MONTHS_TALLIED: u16 = 13;
 const EXCEPTIONS_KEPT: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Archive {
+pub struct Archive<Tallies = Vec<Tally>, Exceptions = Vec<Exception>> {
     /// Of earlier ticks it has only those whose Jobs were left.
     pub began: Timestamp,
     /// By days since 1970, and by months since the year 0, in UTC. Oldest first.
-    pub days: Vec<Tally>,
-    pub months: Vec<Tally>,
-    pub exceptions: Vec<Exception>,
+    pub days: Tallies,
+    pub months: Tallies,
+    pub exceptions: Exceptions,
     /// No other tick has followed the last exception, so it can grow.
     pub is_unbroken: bool,
     /// The end of the newest exception that was dropped.
     pub cut: Option<Timestamp>,
 }
+
+/// As it is held between its uses.
+pub type PackedArchive = Archive<Packed<Tally>, Packed<Exception>>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Tally {
@@ -68,7 +76,6 @@ impl Tally {
             .get(index)
             .is_none_or(|tally| tally.period != period)
         {
-            tallies.reserve_exact(1);
             tallies.insert(
                 index,
                 Self {
@@ -86,7 +93,89 @@ impl Tally {
     }
 }
 
+impl Packable for Tally {
+    fn to_cells(self) -> [u32; 8] {
+        let [a, b, c, d, e, f] = self.counts.map(u32::from);
+        [self.period.into(), self.longest_run, a, b, c, d, e, f]
+    }
+
+    fn from_cells([period, longest_run, counts @ ..]: [u32; 8]) -> Self {
+        let (period, counts) = (period as u16, counts.map(|count| count as u16));
+        Self {
+            period,
+            counts,
+            longest_run,
+        }
+    }
+}
+
+static OUTCOMES: LazyLock<Vec<Outcome>> = LazyLock::new(|| {
+    use Outcome::*;
+    let missed = MissReason::VARIANTS.iter().copied().map(Missed);
+    let plain = [Succeeded, Replaced, Deleted, Suspended, Unknown];
+    Vec::from_iter(FailReason::all().map(Failed).chain(missed).chain(plain))
+});
+
+impl Packable for Exception {
+    fn to_cells(self) -> [u32; 8] {
+        let outcome = OUTCOMES
+            .iter()
+            .take_while(|&&it| it != self.outcome)
+            .count();
+        [
+            self.first,
+            self.last - self.first,
+            self.count,
+            outcome as u32,
+            0,
+            0,
+            0,
+            0,
+        ]
+    }
+
+    fn from_cells([first, length, count, outcome, ..]: [u32; 8]) -> Self {
+        let (last, outcome) = (first + length, OUTCOMES[outcome as usize]);
+        Self {
+            first,
+            last,
+            count,
+            outcome,
+        }
+    }
+}
+
+impl PackedArchive {
+    pub fn unpack(&self) -> Archive {
+        Archive {
+            began: self.began,
+            days: self.days.iter().collect(),
+            months: self.months.iter().collect(),
+            exceptions: self.exceptions.iter().collect(),
+            is_unbroken: self.is_unbroken,
+            cut: self.cut,
+        }
+    }
+
+    pub fn edit(&mut self, change: impl FnOnce(&mut Archive)) {
+        let mut archive = self.unpack();
+        change(&mut archive);
+        *self = archive.pack();
+    }
+}
+
 impl Archive {
+    pub fn pack(&self) -> PackedArchive {
+        Archive {
+            began: self.began,
+            days: Packed::new(&self.days),
+            months: Packed::new(&self.months),
+            exceptions: Packed::new(&self.exceptions),
+            is_unbroken: self.is_unbroken,
+            cut: self.cut,
+        }
+    }
+
     /// Takes a row in its turn. A run that is still active comes again once it has ended.
     pub(super) fn take(&mut self, row: &Occurrence) {
         match row.outcome() {
@@ -141,7 +230,6 @@ impl Archive {
                 while self.exceptions.len() >= EXCEPTIONS_KEPT {
                     self.cut = self.cut.max(Some(self.exceptions.remove(0).last.into()));
                 }
-                self.exceptions.reserve_exact(1);
                 self.exceptions.push(Exception {
                     first: at,
                     last: at,

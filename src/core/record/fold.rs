@@ -2,7 +2,7 @@
 
 use strum::EnumCount;
 
-use super::archive::Archive;
+use super::archive::{Archive, PackedArchive};
 use super::entry::{Ending, Entry};
 use super::history::{History, ROWS_KEPT};
 use super::lengths::Lengths;
@@ -16,7 +16,7 @@ const MOST_ROWS: usize = 1000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
-    pub archive: Archive,
+    pub archive: PackedArchive,
     pub history: History,
     pub counters: Counters,
     pub outcomes: Outcomes,
@@ -120,7 +120,7 @@ impl Record {
         let was_passed_over = before.is_none_or(|row| row.outcome().is_none())
             && self.history.has_forgotten(ending.run.at);
         if let Some(outcome) = ending.run.outcome().filter(|_| was_passed_over) {
-            self.archive.take_late(&ending.run, outcome);
+            self.archive.edit(|it| it.take_late(&ending.run, outcome));
         }
         self.outcomes.end(ending, before, &self.history);
         if ending.run.result == Some(RunResult::Succeeded) {
@@ -169,14 +169,14 @@ impl Record {
         if let Some(&Occurrence { at: until, .. }) = unarchived[..rows].last() {
             self.owed_before = self.owed();
             let leaving = unarchived.iter().take_while(|row| row.at <= until);
-            leaving.for_each(|row| self.archive.take(row));
+            self.archive.edit(|it| leaving.for_each(|row| it.take(row)));
             self.history.forget(until);
         }
     }
 
     /// The archive with the history in it too, but for the runs that are active.
     pub fn summary(&self) -> Archive {
-        let mut archive = self.archive.clone();
+        let mut archive = self.archive.unpack();
         (self.history.unarchived().iter()).for_each(|row| archive.take(row));
         archive
     }

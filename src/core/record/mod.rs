@@ -7,6 +7,7 @@ mod history;
 mod lengths;
 mod occurrence;
 mod outcomes;
+mod packed;
 
 pub use entry::{Ending, Entry, Length};
 pub use fold::{Counters, Missed, Record};

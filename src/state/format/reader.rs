@@ -79,7 +79,8 @@ impl Reader<'_> {
                 exceptions: self.exceptions(&saved.exceptions)?,
                 is_unbroken: saved.exceptions.is_unbroken,
                 cut: saved.exceptions.cut.map(at),
-            },
+            }
+            .pack(),
             history: History {
                 rows: self.rows(&saved.rows)?,
                 forgotten: saved.archived_until.map(at),

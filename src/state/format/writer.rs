@@ -33,6 +33,7 @@ impl Writer {
             lengths,
             ..
         } = &kept.record;
+        let archive = &archive.unpack();
         let when = |at: Timestamp| span(at - kept.as_of);
         let days_ago = |day: i32| ((kept.as_of / DAY) as i32).wrapping_sub(day);
         let known = |all: &[u32]| all.iter().copied().take_while(|&it| it > 0).collect();
