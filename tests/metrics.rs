@@ -1,7 +1,9 @@
 //! A golden scrape, from API objects to text, and the reference page held to the catalogue.
 //! `UPDATE=1 cargo test --test metrics` rewrites both.
 
-use std::{env, fs};
+mod generated;
+
+use std::fs;
 
 use cronjob_exporter::cluster::decode::{self, Decode};
 use cronjob_exporter::core::facts::Resource;
@@ -10,6 +12,7 @@ use cronjob_exporter::core::policy::Settings;
 use cronjob_exporter::views::metrics::Format;
 use cronjob_exporter::views::metrics::catalogue::{METRICS, Metric};
 use cronjob_exporter::views::metrics::{self, Process, Replica, Snapshot, ViewHealth};
+use generated::assert_file_holds;
 use serde_json::Value;
 
 /// 2027-01-04T13:20:00Z
@@ -68,18 +71,6 @@ fn scrape(format: Format) -> String {
     let mut text = String::new();
     metrics::write(snapshot, format, &mut text).unwrap();
     text.replace(env!("CARGO_PKG_VERSION"), "VERSION")
-}
-
-#[track_caller]
-fn assert_file_holds(path: &str, expected: &str) {
-    if env::var_os("UPDATE").is_some() {
-        fs::write(path, expected).unwrap();
-    }
-    assert_eq!(
-        fs::read_to_string(path).unwrap(),
-        expected,
-        "{path} is out of date"
-    );
 }
 
 fn samples(text: &str) -> Vec<&str> {

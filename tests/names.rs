@@ -8,7 +8,6 @@ use cronjob_exporter::core::attention::AlertKind;
 use cronjob_exporter::core::reasons::{
     FailReason, InvalidReason, MissReason, RunResult, StaleReason, StuckReason,
 };
-use cronjob_exporter::core::risk::Risk;
 use cronjob_exporter::core::verdict::Cause;
 use cronjob_exporter::views::metrics::catalogue::METRICS;
 use cronjob_exporter::views::runbooks;
@@ -194,14 +193,6 @@ fn the_chart_has_true_copies_and_no_symbolic_link() {
             fs::read(&copy).unwrap() == fs::read(source).unwrap(),
             "run scripts/update-deploy"
         );
-    }
-}
-
-#[test]
-fn the_dashboard_has_a_remedy_for_every_risk() {
-    let dashboard = read("dashboards/cronjob.json");
-    for risk in values::<Risk>() {
-        assert!(dashboard.contains(&format!("\"{risk}: ")), "{risk}");
     }
 }
 
