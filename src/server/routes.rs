@@ -65,7 +65,7 @@ impl Routes {
     }
 
     pub async fn respond(&self, request: Request<Incoming>, connection: &Connection) -> Response {
-        connection.client.last_request.send_replace(Instant::now());
+        connection.client.last_active.send_replace(Instant::now());
         let routed = self.route(&request.into_parts().0, connection).await;
         let mut response = routed.unwrap_or_else(|_| {
             let refusal = plain(StatusCode::SERVICE_UNAVAILABLE, OVERLOADED);

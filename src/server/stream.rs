@@ -3,7 +3,6 @@
 use std::{
     fmt,
     io::{self, BufWriter, ErrorKind, Write},
-    sync::Arc,
     time::Duration,
 };
 
@@ -14,8 +13,8 @@ use http_body_util::{BodyExt, StreamBody, combinators::BoxBody};
 use hyper::body::Frame;
 use tokio::{
     runtime::Handle,
-    sync::{Notify, mpsc},
-    time::timeout,
+    sync::mpsc,
+    time::{Instant, timeout},
 };
 
 use super::{clients::Client, permits::Permit};
@@ -36,7 +35,7 @@ pub type Chunks = BoxBody<Bytes, io::Error>;
 pub struct Recipient {
     /// `None` marks the end. Without it the client sees a broken answer, never a short one.
     chunks: mpsc::Sender<Option<Bytes>>,
-    dismissal: Arc<Notify>,
+    client: Client,
     waited_for: Duration,
 }
 
@@ -45,7 +44,7 @@ impl Recipient {
         let (chunks, mut receiver) = mpsc::channel(CHUNKS_IN_FLIGHT);
         let recipient = Self {
             chunks,
-            dismissal: client.dismissal.clone(),
+            client: client.clone(),
             waited_for: Duration::ZERO,
         };
         let frames = poll_fn(move |context| {
@@ -59,6 +58,13 @@ impl Recipient {
 
     pub fn is_connected(&self) -> bool {
         !self.chunks.is_closed()
+    }
+}
+
+impl Drop for Recipient {
+    /// The answer's end is still in buffers, and would be lost if the client were the next to be pushed out.
+    fn drop(&mut self) {
+        self.client.last_active.send_replace(Instant::now());
     }
 }
 
@@ -142,7 +148,7 @@ impl Outlet {
             recipient.waited_for > patience
         };
         for recipient in self.recipients.extract_if(.., is_overdue) {
-            recipient.dismissal.notify_one();
+            recipient.client.dismissal.notify_one();
         }
     }
 }

@@ -8,6 +8,7 @@ use std::{
 
 use flate2::read::GzDecoder;
 use futures_util::{StreamExt, future::join_all, stream::FuturesUnordered};
+use http_body_util::BodyExt;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt, Interest},
     net::TcpStream,
@@ -169,7 +170,7 @@ async fn clients_that_dribble_lose_their_renders() {
             .await
             .unwrap();
         tokio::spawn(async move {
-            while let Some(Ok(_)) = http_body_util::BodyExt::frame(scrape.body_mut()).await {
+            while let Some(Ok(_)) = scrape.body_mut().frame().await {
                 sleep(Duration::from_millis(50)).await;
             }
         });
@@ -201,10 +202,28 @@ async fn at_the_connection_cap_the_idlest_go_and_a_scrape_in_progress_stays() {
     })
     .await;
     assert_serving(&server).await;
-    let body = http_body_util::BodyExt::collect(scrape.into_body())
-        .await
-        .unwrap();
+    let body = scrape.into_body().collect().await.unwrap();
     assert!(body.to_bytes() == scrape_of(LINES));
+}
+
+#[tokio::test]
+async fn at_the_connection_cap_a_scrape_that_has_just_ended_is_not_the_idlest() {
+    let server = Running::start(LINES, None).await;
+    let mut prometheus = server.connect().await;
+    let scrape = prometheus.begin("GET", "/metrics", &[]).await.unwrap();
+    let mut idle = Vec::new();
+    let mut add_idle = async |count| {
+        for _ in 0..count {
+            let mut client = server.connect().await;
+            client.request("GET", "/livez", &[]).await.unwrap();
+            idle.push(client);
+        }
+    };
+    add_idle(256).await;
+    scrape.into_body().collect().await.unwrap();
+    add_idle(50).await;
+    let next = prometheus.request("GET", "/livez", &[]).await;
+    assert_eq!(next.unwrap().status(), 200);
 }
 
 #[tokio::test]
