@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use bytes::Bytes;
+
 use super::fault::StateFault;
 use super::format::{SHARDS, Unreadable};
 
@@ -12,7 +14,7 @@ const LARGEST_FILE: u64 = 256 << 20;
 #[derive(Default)]
 pub struct Contents {
     pub head: Vec<u8>,
-    pub shards: Vec<Vec<u8>>,
+    pub shards: Vec<Bytes>,
     /// Without what a crash has left of a last head.
     pub length: u64,
 }
@@ -27,6 +29,7 @@ pub fn read(path: &Path) -> Result<Contents, StateFault> {
             .take(LARGEST_FILE)
             .read_to_end(&mut bytes)?,
     };
+    let bytes = Bytes::from(bytes);
     let (mut rest, mut parts) = (&bytes[..], Vec::new());
     while let Some((length, after)) = rest.split_first_chunk()
         && let Some((part, after)) = after.split_at_checked(u32::from_be_bytes(*length) as usize)
@@ -46,7 +49,7 @@ pub fn read(path: &Path) -> Result<Contents, StateFault> {
     };
     Ok(Contents {
         head: head.to_vec(),
-        shards: shards.iter().map(|shard| shard.to_vec()).collect(),
+        shards: shards.iter().map(|shard| bytes.slice_ref(shard)).collect(),
         length: (bytes.len() - rest.len()) as u64,
     })
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Context, ensure};
+use bytes::Bytes;
 use tokio::task::spawn_blocking;
 
 use super::config_maps::{self, LARGEST_VALUE};
@@ -78,7 +79,7 @@ pub(super) struct Head {
     /// What tells this cluster from another. `None` for a ConfigMap that does not exist.
     pub cluster: Option<String>,
     /// A file's shards come with its head, and a ConfigMap's on demand.
-    shards: Vec<Vec<u8>>,
+    pub shards: Vec<Bytes>,
     file_length: u64,
     version: String,
 }
@@ -125,7 +126,7 @@ impl Home {
         self.head().await
     }
 
-    pub(super) async fn shard(&self, head: &mut Head, nth: usize) -> Result<Vec<u8>, StateFault> {
+    pub(super) async fn shard(&self, head: &mut Head, nth: usize) -> Result<Bytes, StateFault> {
         let Place::ConfigMaps { namespace, name } = &self.place else {
             return Ok(std::mem::take(
                 head.shards.get_mut(nth).ok_or(Unreadable::Damaged)?,
@@ -133,7 +134,7 @@ impl Home {
         };
         let object =
             config_maps::read(&self.api, namespace, &format!("{name}-{}", nth + 1)).await?;
-        Ok(object.unwrap_or_default().part()?)
+        Ok(object.unwrap_or_default().part()?.into())
     }
 
     /// Without `shards`, those that are stored stay.

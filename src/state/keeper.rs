@@ -174,7 +174,7 @@ impl Keeper {
             stamp,
             records,
             outlook,
-        } = decode(head.part.clone(), &head).await?;
+        } = decode(head.part.clone().into(), &head).await?;
         if stamp.writer == self.stamp.writer {
             return Ok(head);
         }
@@ -227,6 +227,7 @@ impl Keeper {
         if !(all || urgent && self.unsaved.lock().is_urgent()) {
             return Ok(());
         }
+        old.shards.clear();
         if old.cluster.is_none() {
             old = self.home.create().await?;
         }

@@ -337,3 +337,12 @@ fn a_younger_replica_takes_over_the_decisions_of_an_older_one() {
     p.restart().pass(MINUTE).recall(&older);
     p.hears("09:50", &[]);
 }
+
+#[test]
+fn without_events_a_quota_is_not_blamed_on_the_controller() {
+    let without_events = |s: &mut Scenario| s.simulator.watch(Resource::Events).forbidden = true;
+    let mut p = Pager::of(Scenario::prepared("08:30", cron(NIGHTLY), without_events));
+    let ids = many(&mut p, 5, |nth| format!("shop/c{nth}"), HOURLY);
+    ids.iter().for_each(|id| p.refuse_jobs(id, true));
+    p.hears("09:30", &["warning SharedCause shop unobserved"]);
+}

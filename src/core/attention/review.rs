@@ -241,13 +241,19 @@ impl Attention {
                     && Some(problem.since + MINUTE) >= survey.last_tick
                     && *held >= OVERDUE
             })?;
-            Some((problem.since, concern.trouble.as_ref()?.importance()))
+            Some((problem.since, concern.trouble.as_deref()?))
         });
         let overdue = Vec::from_iter(overdue);
         let is_silent = survey.last_start <= Some(survey.as_of - SILENCE);
         let since = overdue.iter().map(|it| it.0).min()?;
-        let matters = overdue.iter().any(|it| it.1 != Importance::Low);
-        (is_silent && overdue.len() >= LEAST_OVERDUE).then_some((since, matters))
+        let matters = overdue
+            .iter()
+            .any(|it| it.1.importance() != Importance::Low);
+        // Without Events, a quota on one namespace looks just the same.
+        let may_be_refused = (overdue.iter()).all(|it| {
+            !it.1.sees_events && it.1.cronjob.id.namespace == overdue[0].1.cronjob.id.namespace
+        });
+        (is_silent && overdue.len() >= LEAST_OVERDUE && !may_be_refused).then_some((since, matters))
     }
 
     fn note_stall(&mut self, stall: Option<(Timestamp, bool)>) {

@@ -21,6 +21,7 @@ pub struct Trouble {
     pub suspended_since: Option<Timestamp>,
     pub last_success: Option<Timestamp>,
     pub onset: Onset,
+    pub sees_events: bool,
 }
 
 /// The cause arose between these two.

@@ -26,6 +26,7 @@ impl<'a> Judge<'a> {
                 as_of: self.moment.watermark,
                 onset: self.onset(&problems),
                 problems,
+                sees_events: self.moment.sees_events,
                 sign,
                 risk,
                 suspended_since,

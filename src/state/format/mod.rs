@@ -12,6 +12,7 @@ use std::io::{Read, Write};
 use flate2::Compression;
 use flate2::read::ZlibDecoder;
 use flate2::write::ZlibEncoder;
+use serde::Serialize;
 
 use crate::core::fleet::{Outlook, Retained};
 use reader::{Reader, if_any};
@@ -48,21 +49,27 @@ pub fn encode(
         outlook,
     }: &Saved,
 ) -> Vec<u8> {
-    let mut writer = Writer::default();
-    let cronjobs = records.iter().map(|kept| writer.cronjob(kept)).collect();
-    let outlook = outlook.as_ref().map(|it| writer.outlook(it));
-    let part = v1::Part {
+    // One record at a time, since its saved form takes several times its memory.
+    let (mut writer, mut rest) = (Writer::default(), Vec::new());
+    for kept in records {
+        rest = append(&writer.cronjob(kept), rest);
+    }
+    rest = append(&outlook.as_ref().map(|it| writer.outlook(it)), rest);
+    let opening = v1::Opening {
         stamp: stamp.clone(),
         words: writer.words,
-        cronjobs,
+        cronjobs: records.len(),
     };
     let head = format!("{MAGIC}{VERSION}\n").into_bytes();
     let mut packer = ZlibEncoder::new(head, Compression::default());
-    let packed = postcard::to_stdvec(&(part, outlook)).map_err(std::io::Error::other);
-    (packed
-        .and_then(|plain| packer.write_all(&plain))
-        .and_then(|()| packer.finish()))
-    .expect("memory takes any write")
+    (packer.write_all(&append(&opening, Vec::new())))
+        .and_then(|()| packer.write_all(&rest))
+        .and_then(|()| packer.finish())
+        .expect("memory takes any write")
+}
+
+fn append(value: &impl Serialize, bytes: Vec<u8>) -> Vec<u8> {
+    postcard::to_extend(value, bytes).expect("memory takes any write")
 }
 
 pub fn decode(bytes: &[u8]) -> Result<Saved, Unreadable> {
@@ -85,18 +92,27 @@ fn unpack(version: u32, packed: &[u8]) -> Option<Saved> {
         .take(LARGEST_PART)
         .read_to_end(&mut plain)
         .ok()?;
-    let (part, rest) = postcard::take_from_bytes::<v1::Part>(&plain)
+    let (opening, mut rest) = postcard::take_from_bytes::<v1::Opening>(&plain)
         .ok()
         .filter(|_| (size as u64) < LARGEST_PART)?;
+    let (reader, mut records) = (
+        Reader {
+            words: &opening.words,
+        },
+        Vec::new(),
+    );
+    for _ in 0..opening.cronjobs {
+        let saved;
+        (saved, rest) = postcard::take_from_bytes(rest).ok()?;
+        records.push(reader.cronjob(saved)?);
+    }
     let outlook = match version {
         1 => None,
         _ => postcard::from_bytes(rest).ok()?,
     };
-    let reader = Reader { words: &part.words };
-    let records = part.cronjobs.into_iter().map(|it| reader.cronjob(it));
     Some(Saved {
-        stamp: part.stamp,
-        records: records.collect::<Option<_>>()?,
+        stamp: opening.stamp,
+        records,
         outlook: if_any(outlook, |it| reader.outlook(it))?,
     })
 }

@@ -12,10 +12,11 @@ pub type Span = i64;
 pub type When = i64;
 
 #[derive(Serialize, Deserialize)]
-pub struct Part {
+pub struct Opening {
     pub stamp: Stamp,
     pub words: Vec<CompactString>,
-    pub cronjobs: Vec<SavedCronJob>,
+    /// So many [`SavedCronJob`]s follow.
+    pub cronjobs: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

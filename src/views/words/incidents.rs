@@ -71,7 +71,7 @@ fn description(incident: &Incident, severity: Severity) -> String {
     let (began, reason) = (minute(incident.since), incident.cause.reason());
     let evidence = match severity {
         _ if incident.is_stall() => {
-            format!("Runs are overdue since {began}, with nothing in their way.")
+            format!("Runs are overdue since {began}, and no obstacle is in sight.")
         }
         Severity::Critical => {
             format!("They began together at {began} ({reason}), and successes are overdue.")
