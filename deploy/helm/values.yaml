@@ -84,7 +84,7 @@ networkPolicy:
 resources:
   requests:
     cpu: 20m
-    memory: 64Mi
+    memory: 80Mi
   limits:
     memory: 192Mi
 

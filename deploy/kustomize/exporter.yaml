@@ -273,7 +273,7 @@ spec:
               memory: 192Mi
             requests:
               cpu: 20m
-              memory: 64Mi
+              memory: 80Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -117,15 +117,15 @@ async fn read(
     }
     if let Some((_, error)) = unread.first() {
         let names: Vec<&str> = unread.iter().map(|&(name, _)| name).collect();
+        let (what, place) = (names.join(" or "), reader.selection.place());
         let loss = match names[..] {
-            ["namespaces"] => "their labels and annotations are not used",
-            ["namespaces", ..] => "reasons are coarser, and no Namespace's settings are used",
-            _ => "reasons are coarser",
+            ["namespaces"] => format!("{what}, so their labels and annotations are not used"),
+            ["namespaces", ..] => format!(
+                "{what} {place}, so reasons are coarser and no Namespace's settings are used"
+            ),
+            _ => format!("{what} {place}, so reasons are coarser"),
         };
-        let (names, place) = (names.join(" or "), reader.selection.place());
-        note(&format!(
-            "Warning: cannot read {names} {place}, so {loss}: {error}"
-        ));
+        note(&format!("Warning: cannot read {loss}: {error}"));
     }
     Ok(fleet)
 }

@@ -308,3 +308,13 @@ fn what_platform_teams_set_reaches_the_objects_of_a_plain_copy() {
         assert_eq!(rule["labels"]["tier"] == "batch", rule["alert"].is_string());
     }
 }
+
+#[test]
+fn the_values_of_the_first_release_still_render() {
+    let mut values = read_yaml("tests/data/values-0.1.0.yaml");
+    values["kubePrometheusStack"]["release"] = json!("watch");
+    assert_eq!(
+        of_kind(&render(&values), "PrometheusRule")["spec"],
+        read_yaml("alerts/rules.yaml")
+    );
+}

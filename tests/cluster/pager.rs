@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::chart::{arguments_of, install, pod_of, token_of};
 use crate::harness::{
     Alertmanager, Exporter, Namespace, Options, Plane, Play, Prometheus, cronjob, eventually,
-    free_port, http_get, now, throughout,
+    free_port, http_get, now, rfc3339, throughout,
 };
 use crate::stack::{plain_job, prometheus_config};
 use crate::webhook::Webhook;
@@ -59,7 +59,10 @@ struct Stack {
     plane: Plane,
 }
 
-const WARNINGS: [&str; 6] = [
+const NOTICES: [&str; 9] = [
+    "info Suspended shop forgotten",
+    "warning SharedCause legacy image_pull old",
+    "warning Stuck legacy sixth old",
     "warning SharedCause quota create_failed",
     "warning SharedCause image_pull pay",
     "warning SharedCause image_pull web",
@@ -101,6 +104,7 @@ impl Stack {
         for name in ["quota", "shop", "dev", "prod", "scratch-1"] {
             add(name, None, "normal");
         }
+        add("legacy", Some("old"), "normal");
         add("toys", None, "low");
         add("payments", Some("pay"), "high");
         spaces["quota"].limit(&json!({"count/jobs.batch": "0"}));
@@ -159,6 +163,36 @@ impl Stack {
         create("dev", "backup", Play::Succeed(1), seldom(), None);
         create("prod", "backup", Play::Succeed(1), seldom(), Some("1d"));
         create("scratch-1", "denied", Play::Succeed(1), seldom(), None);
+        let backdate = |namespace: &str, name: &str, field: &str, days: i64| {
+            let status = json!({"status": {field: rfc3339(now() / 60 * 60 - days * 86_400)}});
+            spaces[namespace].patch("cronjobs", &format!("{name}/status"), &status);
+        };
+        for name in ["a", "b", "c", "d", "e", "sixth"] {
+            create(
+                "legacy",
+                name,
+                Play::ImagePullBackOff,
+                forbid(),
+                Some("30d"),
+            );
+            if name != "sixth" {
+                backdate("legacy", name, "lastSuccessfulTime", 3);
+            }
+        }
+        for name in ["forgotten", "ignored", "template"] {
+            create(
+                "shop",
+                name,
+                Play::Succeed(1),
+                json!({"suspend": true}),
+                None,
+            );
+            if name != "template" {
+                let marks = json!({"metadata": {"annotations": {"cronjob-exporter/ignore": (name == "ignored").to_string()}}});
+                spaces["shop"].patch("cronjobs", name, &marks);
+                backdate("shop", name, "lastScheduleTime", 45);
+            }
+        }
         for nth in 0..30 {
             create(
                 "quota",
@@ -236,8 +270,8 @@ fn run(plane: &Plane, home: &Namespace, port: u16) -> Exporter {
 
 #[test]
 fn each_cause_is_told_once_to_its_owner() {
-    let mut stack = Stack::start("330s", Some("5s"));
-    let expected = [&WARNINGS[..], &PAGES].concat();
+    let mut stack = Stack::start("300s", Some("5s"));
+    let expected = [&NOTICES[..], &PAGES].concat();
     stack.wait_for("firing", &expected, 600);
     check_texts(&stack);
 
@@ -307,7 +341,7 @@ fn in_real_time_outages_resolve_nothing_and_what_stays_broken_is_heard() {
     deployed["metadata"]["annotations"] = json!({"cronjob-exporter/max-success-age": "1d"});
     payments.create(&deployed);
     let mut expected = [
-        &WARNINGS[..],
+        &NOTICES[..],
         &PAGES,
         &["critical Deleted payments deleted pay"],
     ]
