@@ -20,6 +20,14 @@ use heap::HELD;
 /// Enough for every CronJob to fill its history.
 const PLAYED: i64 = 2 * 3600;
 
+const PATHS: [&str; 5] = [
+    "/",
+    "/?q=task+7",
+    "/?view=upcoming",
+    "/api/status",
+    "/api/report",
+];
+
 struct Discard;
 
 impl fmt::Write for Discard {
@@ -41,9 +49,10 @@ fn median_ms(work: impl Fn()) -> f64 {
 
 fn main() {
     println!(
-        "| CronJobs | Heap for each, B | Change of an object, µs | Settling, ms every 10 s | Scrape, ms | Fleet page, ms |"
+        "| CronJobs | Heap for each, B | Change of an object, µs | Settling, ms every 10 s | Scrape, ms | {} |",
+        PATHS.join(", ms | ") + ", ms"
     );
-    println!("|---|---|---|---|---|---|");
+    println!("{}|", "|---".repeat(5 + PATHS.len()));
     for size in [1_000, 10_000, 100_000] {
         let clock = Arc::new(Clock::default());
         let end = clock.now();
@@ -79,14 +88,21 @@ fn main() {
                 .write_metrics(Format::OpenMetrics, &mut Discard)
                 .unwrap()
         });
-        let page = median_ms(|| assert_eq!(exporter.page("/", "").unwrap().status, 200));
+        let pages = PATHS.map(|target| {
+            let (path, query) = target.split_once('?').unwrap_or((target, ""));
+            format!(
+                "{:.1}",
+                median_ms(|| assert_eq!(exporter.page(path, query).unwrap().status, 200))
+            )
+        });
         let with_fleet = HELD.get();
         drop(exporter);
         println!(
-            "| {size} | {} | {:.2} | {:.2} | {scrape:.1} | {page:.1} |",
+            "| {size} | {} | {:.2} | {:.2} | {scrape:.1} | {} |",
             (with_fleet - HELD.get()) / size,
             changing.as_secs_f64() * 1e6 / f64::from(changes),
             settling.as_secs_f64() * 1000.0 / (PLAYED / 10) as f64,
+            pages.join(" | "),
         );
     }
 }

@@ -25,6 +25,7 @@ pub struct Setup<'a> {
     pub kubeconfig: &'a Path,
     /// Each exporter gets a copy.
     pub state: &'a Path,
+    pub audit_log: &'a Path,
 }
 
 pub struct Contender {
@@ -46,6 +47,7 @@ impl Contender {
             peer,
             kubeconfig,
             state,
+            ..
         } = setup;
         let (port, telemetry_port) = (free_port(), free_port());
         let address = format!("127.0.0.1:{port}");
@@ -124,18 +126,11 @@ impl Contender {
     }
 
     pub fn cpu_seconds(&self) -> f64 {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.process.id())).unwrap();
-        let user_and_system = stat
-            .rsplit_once(") ")
-            .unwrap()
-            .1
-            .split(' ')
-            .skip(11)
-            .take(2);
-        user_and_system
-            .map(|ticks| ticks.parse::<f64>().unwrap())
-            .sum::<f64>()
-            / TICKS_A_SECOND
+        cpu_seconds(&self.process)
+    }
+
+    pub fn peak_mib(&self) -> f64 {
+        peak_mib(&self.process)
     }
 
     /// When the exporter sent each request, in seconds, by its debug log.
@@ -151,17 +146,6 @@ impl Contender {
                 .as_secs_f64()
         };
         requests.map(|(time, _)| seconds(time)).collect()
-    }
-
-    pub fn peak_mib(&self) -> f64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
-        let kib = status
-            .split_once("VmHWM:")
-            .unwrap()
-            .1
-            .split_whitespace()
-            .next();
-        kib.unwrap().parse::<f64>().unwrap() / 1024.0
     }
 
     /// Milliseconds to read a whole answer, and its bytes.
@@ -208,4 +192,30 @@ pub fn poll(mut holds: impl FnMut() -> bool) {
         );
         std::thread::sleep(Duration::from_millis(5).max(began.elapsed() / 50));
     }
+}
+
+pub fn cpu_seconds(process: &Process) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{}/stat", process.id())).unwrap();
+    let user_and_system = stat
+        .rsplit_once(") ")
+        .unwrap()
+        .1
+        .split(' ')
+        .skip(11)
+        .take(2);
+    user_and_system
+        .map(|ticks| ticks.parse::<f64>().unwrap())
+        .sum::<f64>()
+        / TICKS_A_SECOND
+}
+
+pub fn peak_mib(process: &Process) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap();
+    let kib = status
+        .split_once("VmHWM:")
+        .unwrap()
+        .1
+        .split_whitespace()
+        .next();
+    kib.unwrap().parse::<f64>().unwrap() / 1024.0
 }

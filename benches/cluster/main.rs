@@ -15,15 +15,15 @@ use std::time::{Duration, Instant};
 use clap::Parser;
 use serde_json::json;
 
-use contender::{Contender, Kind, Setup, poll};
-use harness::{Exporter, Options, Plane};
+use contender::{Contender, Kind, Setup, cpu_seconds, poll};
+use harness::{Exporter, Options, Plane, scratch_file};
 
 const KINDS: [Kind; 3] = [Kind::Exporter, Kind::Peer, Kind::LeanPeer];
 const RUNS_A_SECOND: u64 = 10;
 const CHURN_SECONDS: u64 = 30;
 /// Those past the filled ones are empty.
 const NAMED: usize = 300;
-const LOAD_SECONDS: u64 = 360;
+const LOAD_SECONDS: u64 = 150;
 
 #[derive(Parser)]
 struct Flags {
@@ -92,7 +92,16 @@ fn main() {
             .iter()
             .for_each(|&size| rules::measure(&flags.rules, size, flags.rounds));
     }
+    let audit_log = scratch_file("audit.log", "");
+    let policy = json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
+        {"level": "Metadata", "users": ["admin"], "verbs": ["list", "watch"]},
+    ]});
+    let policy = scratch_file("policy.json", policy.to_string());
     let mut plane = Plane::start(&Options {
+        api_server_flags: &[
+            &format!("--audit-log-path={}", audit_log.display()),
+            &format!("--audit-policy-file={}", policy.display()),
+        ],
         api_only: true,
         ..Options::default()
     });
@@ -107,6 +116,7 @@ fn main() {
             peer: &flags.peer,
             kubeconfig: &plane.kubeconfig.clone(),
             state: &state,
+            audit_log: &audit_log,
         };
         let mut table = Table::default();
         for round in 0..flags.rounds {
@@ -115,6 +125,7 @@ fn main() {
                     &mut table,
                     KINDS[(round + turn) % KINDS.len()],
                     &setup,
+                    &plane,
                     size,
                 );
             }
@@ -134,6 +145,7 @@ fn main() {
         peer: &flags.peer,
         kubeconfig: &plane.kubeconfig,
         state: &state,
+        audit_log: &audit_log,
     };
     let names = Vec::from_iter((0..NAMED).map(|index| format!("team-{index}")));
     measure_load("Cluster-wide", "", &setup);
@@ -145,15 +157,21 @@ fn main() {
     let pods = fill::add_pods(&plane.api);
     let mut table = Table::default();
     for _ in 0..flags.rounds {
-        measure_start(&mut table, Kind::Exporter, &setup, filled);
+        measure_start(&mut table, Kind::Exporter, &setup, &plane, filled);
     }
     table.print(&format!("With {pods} finished Pods"));
 }
 
-fn measure_start(table: &mut Table, kind: Kind, setup: &Setup, size: usize) {
+fn measure_start(table: &mut Table, kind: Kind, setup: &Setup, plane: &Plane, size: usize) {
+    let server_cpu = cpu_seconds(&plane.api_server);
     let (contender, seconds) = Contender::start(kind, setup);
     table.add("Time until ready, s", kind, seconds);
     table.add("CPU until ready, s", kind, contender.cpu_seconds());
+    table.add(
+        "The API server's CPU until then, s",
+        kind,
+        cpu_seconds(&plane.api_server) - server_cpu,
+    );
     let series = contender.series();
     let infos = series
         .iter()
@@ -233,6 +251,8 @@ fn measure_load(title: &str, namespaces: &str, setup: &Setup) {
     let own = ["--log.level=debug", "--namespaces", namespaces];
     let (exporter, seconds) = Contender::start_with(kind, setup, &own);
     let (at_start, cpu) = (exporter.request_times().len(), exporter.cpu_seconds());
+    let audited = || std::fs::metadata(setup.audit_log).unwrap().len() as f64;
+    let audited_before = audited();
     std::thread::sleep(Duration::from_secs(LOAD_SECONDS));
     let (times, cpu) = (exporter.request_times(), exporter.cpu_seconds() - cpu);
     let in_second =
@@ -246,6 +266,10 @@ fn measure_load(title: &str, namespaces: &str, setup: &Setup) {
         (
             "Requests a minute after that",
             (times.len() - at_start) as f64 * 60.0 / LOAD_SECONDS as f64,
+        ),
+        (
+            "Audit log after that, MB a day",
+            (audited() - audited_before) * 0.0864 / LOAD_SECONDS as f64,
         ),
         ("Most requests in a second", most as f64),
         (

@@ -16,7 +16,7 @@ use cronjob_exporter::simulator::{Manifest, Simulator, Work};
 use cronjob_exporter::views::metrics::Format;
 use serde_json::{Value, json};
 
-use crate::contender::poll;
+use crate::contender::{peak_mib, poll};
 use crate::harness::{Prometheus, scratch_file};
 use crate::median;
 
@@ -29,7 +29,7 @@ const FLEETS: [(&str, usize, bool); 3] = [
 
 fn scrape_of(size: usize, in_team: usize, is_broken: bool) -> String {
     let clock = Arc::new(Clock::default());
-    let end = clock.now() / 600 * 600;
+    let end = clock.now();
     let mut simulator = Simulator::new(end - 4 * HOUR, 1);
     simulator.watches().for_each(|it| it.proof_every = 600);
     for nth in 0..size {
@@ -45,15 +45,7 @@ fn scrape_of(size: usize, in_team: usize, is_broken: bool) -> String {
         simulator.cluster.create(manifest);
     }
     let mut fleet = Fleet::new(Default::default(), 1);
-    for until in [end, clock.now()] {
-        while let Some(update) = simulator.next_update(until) {
-            fleet.apply(0, update, simulator.cluster.now);
-        }
-    }
-    for watch in simulator.watches() {
-        watch.lose_place();
-    }
-    while let Some(update) = simulator.next_update(clock.now()) {
+    while let Some(update) = simulator.next_update(end) {
         fleet.apply(0, update, simulator.cluster.now);
     }
     let mut text = String::new();
@@ -80,9 +72,9 @@ fn serve(text: String) -> String {
 
 pub fn measure(files: &[PathBuf], size: usize, rounds: usize) {
     println!(
-        "\n| {size} CronJobs | Rules | Alerts | Scrape, ms | Evaluation, ms | Against the scrape |"
+        "\n| {size} CronJobs | Rules | Alerts | Scrape, ms | Evaluation, ms | Against the scrape | Peak memory, MiB |"
     );
-    println!("|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|");
     for (title, in_team, is_broken) in FLEETS {
         let address = serve(scrape_of(size, in_team, is_broken));
         for file in files {
@@ -112,10 +104,11 @@ pub fn measure(files: &[PathBuf], size: usize, rounds: usize) {
             }
             let [scrape, evaluation] = [scrapes, evaluations].map(|it| median(it).unwrap());
             println!(
-                "| {title} | {} | {} | {scrape:.0} | {evaluation:.0} | {:.2} |",
+                "| {title} | {} | {} | {scrape:.0} | {evaluation:.0} | {:.2} | {:.0} |",
                 file.display(),
                 number("count(ALERTS)"),
-                evaluation / scrape
+                evaluation / scrape,
+                peak_mib(&prometheus.process)
             );
         }
     }
