@@ -5,7 +5,7 @@ use std::iter::successors;
 use super::manifest::Manifest;
 use crate::core::fleet::Retained;
 use crate::core::reasons::{FailReason, MissReason, RunResult};
-use crate::core::record::{Ending, Entry, Fate, Occurrence, Record};
+use crate::core::record::{Ending, Entry, Fate, Occurrence, ROWS_KEPT, Record};
 use crate::core::schedule::{Schedule, Zone};
 use crate::core::time::{DAY, HOUR, Timestamp};
 
@@ -64,8 +64,12 @@ pub(super) fn record(
                 counted,
             }));
         }
-        record.trim(at);
+        // Each trim packs the archive anew.
+        if record.history.rows().len() > 5 * ROWS_KEPT {
+            record.trim(at);
+        }
     }
+    record.trim(until);
     Retained {
         id: spec.id.clone(),
         as_of: until,

@@ -361,9 +361,10 @@ fn no_gauge_shows_a_rollout_or_a_second_replica() {
         }
         let labels = sample.labels.iter();
         let labels = labels.map(|(name, it)| format!("{name}={it:?},")).collect();
-        let value = match sample.name.ends_with("_deadline_timestamp_seconds") {
-            true => (EPOCH + HOUR) as f64,
-            false => sample.value,
+        let value = match &*sample.name {
+            "cronjob_success_deadline_timestamp_seconds" => (EPOCH + HOUR) as f64,
+            "cronjob_suspended_since_timestamp_seconds" => (EPOCH - 2 * WEEK) as f64,
+            _ => sample.value,
         };
         history.gauges.push((sample.name, labels, value));
     }
