@@ -88,7 +88,7 @@ fn each_cause_has_its_own_reason() {
         (
             "deadline",
             Play::Hang,
-            json!({"activeDeadlineSeconds": 5}),
+            json!({"activeDeadlineSeconds": 30}),
             "failing/deadline_exceeded",
         ),
         (

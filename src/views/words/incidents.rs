@@ -86,12 +86,13 @@ fn description(incident: &Incident, severity: Severity) -> String {
 }
 
 fn own_text(kind: AlertKind, trouble: &Trouble) -> (String, String) {
+    let risk = trouble.risk.filter(|_| kind == AlertKind::AtRisk);
     let root = trouble
         .problems
         .first()
-        .filter(|_| kind.problem().is_some());
-    let (cause, state, facts, remedy) = match (root, trouble.risk) {
-        (Some(root), _) => {
+        .filter(|_| kind != AlertKind::Suspended);
+    let (cause, state, facts, remedy) = match (root, risk) {
+        (Some(root), None) => {
             let name = |it: &Problem| format!("{} ({})", it.cause.problem(), it.cause.reason());
             let all = Vec::from_iter(trouble.problems.iter().map(name)).join(", ");
             // The Job that failed is another each time.
@@ -112,7 +113,7 @@ fn own_text(kind: AlertKind, trouble: &Trouble) -> (String, String) {
                 advice,
             )
         }
-        (None, Some(risk)) if kind == AlertKind::AtRisk => (
+        (_, Some(risk)) => (
             risks::sentence(risk).trim_end_matches('.'),
             "is at risk",
             format!(
@@ -121,7 +122,7 @@ fn own_text(kind: AlertKind, trouble: &Trouble) -> (String, String) {
             ),
             risks::remedy(risk),
         ),
-        _ => (
+        (None, None) => (
             "it may have been forgotten",
             "has been suspended for over a week",
             format!(
