@@ -151,7 +151,7 @@ fn lint_finds_an_error_exactly_where_the_api_server_refuses() {
             let edited = edit
                 .strip_prefix('+')
                 .map_or(edit.to_string(), |more| format!("{line}\n{indent}{more}"));
-            let file = scratch_file("lint.yaml", &MANIFEST.replace(line, &edited));
+            let file = scratch_file("lint.yaml", MANIFEST.replace(line, &edited));
             let mut dry_run = with_path("kubectl", &namespace.kubeconfig);
             let judged = Ran::of(
                 dry_run
