@@ -327,7 +327,7 @@ fn check_texts(stack: &Stack) {
     }
 }
 
-/// With no interval or wait shortened, and so for about an hour.
+/// With no interval or wait shortened, and so for 45 minutes.
 #[test]
 #[ignore = "run it with scripts/test-cluster --ignored"]
 fn in_real_time_outages_resolve_nothing_and_what_stays_broken_is_heard() {
