@@ -5,12 +5,11 @@ use super::scope::Scope;
 use super::shelf::Shelf;
 use super::slot::Posting;
 use super::update::Update;
-use crate::core::annotations::Importance;
-use crate::core::attention::{Attention, Survey};
+use crate::core::attention::Attention;
 use crate::core::controller_zone::{Votes, Zones};
 use crate::core::facts::{AllowedLabels, CronJob, Id, Job, Resource};
 use crate::core::health::{Judge, Suspects};
-use crate::core::ledger::{Ledger, Moment};
+use crate::core::ledger::Moment;
 use crate::core::policy::Settings;
 use crate::core::record::Entry;
 use crate::core::time::{FRESH_FOR, Seconds, Timestamp};
@@ -128,59 +127,6 @@ impl Fleet {
         {
             self.review(now);
         }
-    }
-
-    /// The view of part of the fleet would split its incidents, so the first waits for all.
-    pub(super) fn review(&mut self, now: Timestamp) {
-        if !self.can_serve() {
-            return;
-        }
-        self.mourn(now);
-        let mut attention = std::mem::take(&mut self.attention);
-        let mut survey = Survey {
-            as_of: self
-                .scopes
-                .iter()
-                .map(|it| it.watermark)
-                .fold(0, Timestamp::max),
-            ..Survey::default()
-        };
-        self.cronjobs(now).for_each(|it| it.add_to(&mut survey));
-        self.has_decided |= attention.review(survey);
-        (self.attention, self.reviewed) = (attention, Some(now));
-    }
-
-    /// Opens a ledger for each CronJob of high importance that the saved state has and the cluster lacks.
-    fn mourn(&mut self, now: Timestamp) {
-        for (id, labels) in std::mem::take(&mut self.awaited) {
-            let covers =
-                |it: &&mut Scope| it.namespace.as_ref().is_none_or(|it| *it == id.namespace);
-            let Some(scope) = self.scopes.iter_mut().find(covers) else {
-                continue;
-            };
-            if !scope.slots.open {
-                self.awaited.push((id, labels));
-            } else if let Some(kept) = self.shelf.as_mut().and_then(|it| it.0.remove(&id)) {
-                let mut stand_in = CronJob {
-                    id: id.clone(),
-                    labels,
-                    ..CronJob::default()
-                };
-                stand_in.annotations.importance = Some(Importance::High);
-                let mut posting = Posting {
-                    moment: moment(scope, &self.settings, self.zones, now),
-                    shelf: None,
-                    tell: &mut |_, _| (),
-                };
-                if let Some(ledger) = Ledger::of_deleted(*kept, stand_in, posting.moment) {
-                    scope.slots.slot(id).1.restore(ledger, &mut posting);
-                }
-            }
-        }
-    }
-
-    pub fn attention(&self) -> &Attention {
-        &self.attention
     }
 
     /// Whether every first list is in.

@@ -1,6 +1,7 @@
 //! All the ledgers.
 
 mod door;
+mod outlook;
 mod records;
 mod routing;
 mod scope;
@@ -10,5 +11,5 @@ mod update;
 
 pub use crate::core::ledger::{ALWAYS, Edit, EditKind, Retained, RetainedSpec};
 pub use door::{Delays, Fleet};
-pub use records::Outlook;
+pub use outlook::Outlook;
 pub use update::Update;

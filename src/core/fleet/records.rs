@@ -2,21 +2,10 @@
 
 use super::door::{Fleet, moment};
 use super::slot::{Posting, Slot};
-use crate::core::attention::Decisions;
-use crate::core::facts::{AllowedLabels, CronJob, Id};
+use crate::core::facts::{CronJob, Id};
 use crate::core::ledger::Retained;
 use crate::core::record::Record;
 use crate::core::time::Timestamp;
-
-/// What is saved of the fleet as a whole.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outlook {
-    pub decisions: Decisions,
-    /// The CronJobs whose deletion is a problem.
-    pub vital: Vec<(Id, AllowedLabels)>,
-    /// The writer's [`crate::core::policy::Settings::filter`].
-    pub filter: String,
-}
 
 impl Fleet {
     /// From now on the records of deleted CronJobs are kept too.
@@ -44,38 +33,6 @@ impl Fleet {
         }
         shelf.put(kept);
         false
-    }
-
-    /// `None` before there is any.
-    pub fn outlook(&self) -> Option<Outlook> {
-        let slots = self
-            .scopes
-            .iter()
-            .flat_map(|scope| scope.slots.by_id.values());
-        let cronjobs = slots.filter_map(|slot| Some(slot.ledger()?.cronjob()));
-        let vital = cronjobs.filter(|it| it.is_vital());
-        let vital = vital.map(|it| (it.id.clone(), it.labels.clone()));
-        Some(Outlook {
-            decisions: self.attention.decisions()?,
-            vital: vital.chain(self.awaited.iter().cloned()).collect(),
-            filter: self.settings.filter.clone(),
-        })
-    }
-
-    /// Takes a saved outlook, after the records that were saved with it.
-    pub fn recall_outlook(&mut self, kept: Outlook, now: Timestamp) {
-        if self.attention.recall(kept.decisions) {
-            // What another filter leaves out has not been deleted.
-            if ["", &*kept.filter].contains(&&*self.settings.filter) {
-                self.awaited = kept.vital;
-            }
-            self.review(now);
-        }
-    }
-
-    /// Whether attention has changed since this was last asked.
-    pub fn take_decided(&mut self) -> bool {
-        std::mem::take(&mut self.has_decided)
     }
 
     /// A copy of what is worth keeping of the chosen CronJobs.
