@@ -8,6 +8,7 @@ use std::fs;
 use cronjob_exporter::core::attention::AlertKind;
 use cronjob_exporter::core::reasons::{FailReason, InvalidReason, MissReason, StuckReason};
 use cronjob_exporter::core::risk::Risk;
+use cronjob_exporter::core::text::capitalised;
 use cronjob_exporter::core::verdict::Cause;
 use cronjob_exporter::views::words::incidents::alert_name;
 use cronjob_exporter::views::words::{problems, risks};
@@ -20,7 +21,7 @@ fn assert_table(kind: AlertKind, rows: impl Iterator<Item = [&'static str; 3]>) 
     let text = fs::read_to_string(&path).unwrap();
     let (before, after) = text.split_once(HEAD).expect(&path);
     let rows = rows.map(|[name, means, remedy]| {
-        let means = means[..1].to_uppercase() + means[1..].trim_end_matches('.');
+        let means = capitalised(means.trim_end_matches('.'));
         format!("| `{name}` | {means}. | {remedy} |\n")
     });
     let rest = after

@@ -29,6 +29,15 @@ impl Session<'_> {
         given.cloned().map_or_else(of_context, Ok)
     }
 
+    /// `None` for `-A`, which wins over `-n`.
+    pub fn namespace_or_all(
+        &self,
+        all: bool,
+        given: Option<&String>,
+    ) -> anyhow::Result<Option<String>> {
+        (!all).then(|| self.namespace(given)).transpose()
+    }
+
     /// The flags that take a printed command to the same cluster and namespace.
     pub fn flags(&self, namespace: &str) -> String {
         let given =

@@ -18,10 +18,8 @@ use crate::views::words::{self, problems};
 const WIDEST_SCHEDULE: usize = 40;
 
 pub async fn report(session: &Session<'_>, flags: &StatusFlags) -> anyhow::Result<Printout> {
-    let namespace = match flags.all_namespaces {
-        true => None,
-        false => Some(session.namespace(flags.common.namespace.as_ref())?),
-    };
+    let namespace =
+        session.namespace_or_all(flags.all_namespaces, flags.common.namespace.as_ref())?;
     let fleet = read_cluster(session, namespace.clone(), None).await?;
     let chosen = match &flags.selector {
         Some(selector) => Some(matching(session, namespace.clone(), selector).await?),

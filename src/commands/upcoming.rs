@@ -29,10 +29,7 @@ type Listed<'a> = (&'a Plan, ExpectedRun, Option<&'a str>);
 pub async fn report(session: &Session<'_>, flags: &UpcomingFlags) -> anyhow::Result<Printout> {
     // A bad time needs no cluster to be refused.
     window(flags, session.api.clock.now())?;
-    let namespace = match flags.all_namespaces {
-        true => None,
-        false => Some(session.namespace(flags.namespace.as_ref())?),
-    };
+    let namespace = session.namespace_or_all(flags.all_namespaces, flags.namespace.as_ref())?;
     let fleet = read_cluster(session, namespace.clone(), None).await?;
     print(&fleet, flags, namespace.as_deref(), session.api.clock.now())
 }

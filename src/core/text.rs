@@ -22,6 +22,15 @@ pub fn shortened(text: &str, longest: usize) -> String {
     line
 }
 
+/// For our own words, which begin with an ASCII letter.
+pub fn capitalised(words: &str) -> String {
+    words[..1].to_uppercase() + &words[1..]
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -19,6 +19,7 @@ use crate::commands::screen::note;
 use crate::commands::session::Printout;
 use crate::core::facts::Id;
 use crate::core::policy::Settings;
+use crate::core::text::counted;
 use crate::core::text::shortened;
 use crate::core::time::Timestamp;
 
@@ -102,10 +103,6 @@ pub fn report(flags: &LintFlags, judging: &Judging) -> anyhow::Result<Printout> 
         has_problem: errors > 0 || flags.strict && warnings > 0,
         footnote: Some(summary + "."),
     })
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Linter {

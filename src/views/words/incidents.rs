@@ -5,6 +5,7 @@ use crate::core::attention::{Alert, AlertKind, Incident, Severity, Subject, Trou
 use crate::core::facts::Id;
 use crate::core::reasons::InvalidReason;
 use crate::core::schedule::Zone;
+use crate::core::text::{capitalised, counted};
 use crate::core::time::Timestamp;
 use crate::core::verdict::{Cause, Problem};
 
@@ -15,14 +16,6 @@ pub fn alert_name(kind: AlertKind) -> String {
 /// `2027-01-04T10:00Z`
 pub fn minute(at: Timestamp) -> String {
     Zone::utc().local(at).format("%Y-%m-%dT%H:%MZ").to_string()
-}
-
-fn capitalised(clause: &str) -> String {
-    clause[..1].to_uppercase() + &clause[1..]
-}
-
-fn cronjobs(count: usize) -> String {
-    format!("{count} CronJob{}", if count == 1 { "" } else { "s" })
 }
 
 /// With no full stop.
@@ -46,9 +39,9 @@ pub fn summary(incident: &Incident) -> String {
         (0, None) => cause,
         (count, Some(_)) => format!(
             "{cause}: that is passing, with {} left{place}",
-            cronjobs(count)
+            counted(count, "CronJob")
         ),
-        (count, None) => format!("{cause}: {}{place}", cronjobs(count)),
+        (count, None) => format!("{cause}: {}{place}", counted(count, "CronJob")),
     }
 }
 

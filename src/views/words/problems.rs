@@ -6,7 +6,7 @@ use crate::core::reasons::{
 };
 use crate::core::record::Outcome;
 use crate::core::risk::Risk;
-use crate::core::text::printable;
+use crate::core::text::{capitalised, printable};
 use crate::core::verdict::{Cause, Problem, Verdict};
 
 /// The cause, then what it has done.
@@ -25,7 +25,7 @@ pub fn headline(problem: &Problem, verdict: &Verdict) -> String {
         Some(CreateError::Unreachable) => "the API server could not be reached",
         None => clause(problem.cause),
     };
-    format!("{}{}.", clause[..1].to_uppercase(), &clause[1..])
+    capitalised(clause) + "."
 }
 
 pub fn create_error(cause: Cause, verdict: &Verdict) -> Option<CreateError> {

@@ -17,19 +17,26 @@ pub struct SharedCause {
 }
 
 impl SharedCause {
-    /// A stalled controller first, and then the largest.
-    pub fn all(fleet: &Fleet) -> Vec<Self> {
-        let attention = fleet.attention();
-        let whole = |incident: &Incident| Self {
+    fn new(fleet: &Fleet, incident: &Incident, members: Vec<Id>, headline: String) -> Self {
+        Self {
             incident: incident.clone(),
-            members: attention.members(incident).cloned().collect(),
-            headline: incidents::summary(incident) + ".",
+            members,
+            headline,
             remedy: match fleet.proven(Resource::Events) {
                 None if incident.is_stall() => {
                     "Or every Job is refused: without Events, that looks the same. Check kube-controller-manager, and then a CronJob's Events."
                 }
                 _ => incidents::remedy(incident),
             },
+        }
+    }
+
+    /// A stalled controller first, and then the largest.
+    pub fn all(fleet: &Fleet) -> Vec<Self> {
+        let attention = fleet.attention();
+        let whole = |incident: &Incident| {
+            let members = attention.members(incident).cloned().collect();
+            Self::new(fleet, incident, members, incidents::summary(incident) + ".")
         };
         let mut all = Vec::from_iter(attention.incidents().iter().map(whole));
         all.sort_by_key(|it| Reverse((it.incident.is_stall(), it.members.len())));
@@ -52,12 +59,9 @@ impl SharedCause {
     }
 
     pub fn of(fleet: &Fleet, id: &Id) -> Option<Self> {
-        let mut own = Self::among(fleet, |member| member == id).pop()?;
-        own.headline = format!(
-            "{}. This has stopped other CronJobs too.",
-            incidents::cause(&own.incident)
-        );
-        Some(own)
+        let incident = fleet.attention().incident_of(id)?;
+        let headline = incidents::cause(incident) + ". This has stopped other CronJobs too.";
+        Some(Self::new(fleet, incident, vec![id.clone()], headline))
     }
 }
 
